@@ -1,0 +1,1 @@
+"""Skeletons, the 15-landmark body, joint angles, cameras and error measures."""

@@ -1,0 +1,1 @@
+"""SURF, SIFT and dense features."""

@@ -1,0 +1,1 @@
+"""The project file: points, people and reversible edits."""

@@ -1,0 +1,1 @@
+"""Frame-exact video and image folders, and the frame cache."""

@@ -1,0 +1,1 @@
+"""Example poses, splines, the pose graph and joint statistics."""

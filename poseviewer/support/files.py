@@ -1,0 +1,40 @@
+"""Output that is written whole or not at all, and never over an input."""
+
+import errno
+import os
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from poseviewer.support.errors import InputError
+
+StrPath = str | os.PathLike[str]
+
+
+@contextmanager
+def atomic_output(path: StrPath) -> Iterator[Path]:
+    """Yield a temporary path with the same name, which becomes `path` only if the block succeeds."""
+    target = Path(path)
+    if not target.parent.is_dir():
+        raise FileNotFoundError(errno.ENOENT, "The folder does not exist", str(target.parent))
+    with tempfile.TemporaryDirectory(prefix=".poseviewer-", dir=target.parent) as folder:
+        draft = Path(folder) / target.name
+        yield draft
+        draft.replace(target)
+
+
+def check_output(output: StrPath, inputs: Iterable[StrPath | None]) -> None:
+    """Refuse, before any long work, an output that is one of the inputs or cannot be written."""
+    target = Path(output)
+    if target.exists() and any(p is not None and Path(p).exists() and target.samefile(p) for p in inputs):
+        raise InputError("this is also an input, and inputs are never overwritten", target)
+    if not target.parent.is_dir():
+        raise InputError("its folder does not exist", target)
+    if not os.access(target.parent, os.W_OK):
+        raise InputError("its folder is read-only", target)
+
+
+def check_size(path: StrPath, limit_bytes: int) -> None:
+    if Path(path).stat().st_size > limit_bytes:
+        raise InputError(f"the file is larger than the limit of {limit_bytes // 2**20} MB", path)

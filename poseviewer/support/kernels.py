@@ -1,0 +1,21 @@
+"""The settings that all numba kernels share."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+from numba import njit
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# Everything in fast maths but the promise that there is no NaN or infinity: NaN means missing here.
+_FAST_MATH = {"reassoc", "contract", "arcp", "nsz", "afn"}
+
+
+def kernel(function: F) -> F:
+    """Compile on first use, cache on disk and release the GIL. Indices are not checked."""
+    return cast(F, njit(nogil=True, cache=True, fastmath=_FAST_MATH, error_model="numpy")(function))
+
+
+def inline_kernel(function: F) -> F:
+    """A small helper that is compiled into the kernels that call it, so their loops still vectorise."""
+    return cast(F, njit(inline="always", fastmath=_FAST_MATH, error_model="numpy")(function))

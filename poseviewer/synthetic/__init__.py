@@ -1,0 +1,1 @@
+"""The rendered figure behind the sample data and the silhouette training."""

@@ -1,0 +1,1 @@
+"""Optical-flow propagation, following people and label checks."""

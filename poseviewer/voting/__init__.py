@@ -1,0 +1,1 @@
+"""Codebooks, shape models, strategies, vote maps and person detection."""

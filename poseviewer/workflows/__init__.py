@@ -1,0 +1,1 @@
+"""What users do, as plain functions with progress and cancel."""
