@@ -1,0 +1,138 @@
+"""The shaded 3D figure: tapered limbs, a trunk and a head, painted from far to near without OpenGL."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import cv2
+import numpy as np
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtGui import QColor, QLinearGradient, QPainter, QPolygonF, QRadialGradient
+
+from poseviewer.body.skeleton import BODY, Joint, Side
+from poseviewer.drawing.orbit import Projection
+from poseviewer.drawing.overlays import round_pen
+from poseviewer.drawing.palette import SIDE_COLOURS, translucent
+
+# How thick an adult is at each landmark, in millimetres.
+_RADII = np.array([92, 44, 62, 46, 36, 27, 46, 36, 27, 62, 47, 35, 62, 47, 35], float)
+_TRUNK = [Joint.RIGHT_SHOULDER, Joint.LEFT_SHOULDER, Joint.UPPER_SPINE, Joint.RIGHT_HIP, Joint.LEFT_HIP]
+_OUTER_LIMBS = [index for index, limb in enumerate(BODY.limbs) if not {Joint.UPPER_SPINE, Joint.LOWER_SPINE} & {*limb}]
+_TRUNK_COLOUR = "#b4bcc9"
+_CIRCLE = np.stack([f(np.linspace(0, 2 * np.pi, 28, endpoint=False)) for f in (np.cos, np.sin)], -1)
+_LIGHT = np.array([-0.6, -0.8])
+
+# A depth, and what to paint at it.
+Piece = tuple[float, Callable[[QPainter], None]]
+
+
+@dataclass(frozen=True, eq=False)
+class Figure:
+    """A body pose (15, 3) in the camera frame. A `ghost` is drawn as thin translucent lines in `colour`."""
+
+    xyz: np.ndarray
+    colour: str | None = None  # for a solid figure, its trunk's
+    ghost: bool = False
+    opacity: float = 0.75  # of a ghost
+    marked_limbs: tuple[int, ...] = ()  # indices into BODY.limbs, drawn with an outline
+
+
+def polygon(points: np.ndarray) -> QPolygonF:
+    return QPolygonF([QPointF(x, y) for x, y in points.tolist()])
+
+
+def _hull(centres: np.ndarray, radii: np.ndarray) -> np.ndarray:
+    """The outline around some discs."""
+    rim = centres[:, None] + radii[:, None, None] * _CIRCLE
+    return cv2.convexHull(rim.reshape(-1, 2).astype(np.float32))[:, 0]
+
+
+def _shaded(gradient: QLinearGradient | QRadialGradient, colour: QColor) -> QLinearGradient | QRadialGradient:
+    gradient.setStops([(0.0, colour.lighter(112)), (0.45, colour), (1.0, colour.darker(175))])
+    return gradient
+
+
+def _draw_solid(painter: QPainter, outline: np.ndarray, axis: np.ndarray, colour: QColor, marked: bool) -> None:
+    """Shade across `axis`, as light from the upper left falls on a cylinder."""
+    across = np.array([axis[1], -axis[0]]) / np.hypot(*axis) if axis.any() else -_LIGHT
+    across = -across if across @ _LIGHT > 0 else across
+    middle = outline.mean(0)
+    reach = (outline - middle) @ across
+    lit, shaded = (QPointF(*(middle + across * end)) for end in (reach.min(), reach.max()))
+    painter.setBrush(_shaded(QLinearGradient(lit, shaded), colour))
+    painter.setPen(round_pen("#ffffff", 2) if marked else round_pen(colour.darker(210), 0.6))
+    painter.drawPolygon(polygon(outline))
+
+
+def _draw_ball(painter: QPainter, centre: np.ndarray, radius: float, colour: QColor) -> None:
+    painter.setBrush(_shaded(QRadialGradient(QPointF(*(centre + 0.45 * radius * _LIGHT)), 1.5 * radius), colour))
+    painter.setPen(round_pen(colour.darker(210), 0.6))
+    painter.drawEllipse(QPointF(*centre), radius, radius)
+
+
+def _draw_line(painter: QPainter, ends: np.ndarray, colour: QColor) -> None:
+    painter.setPen(round_pen(colour, 2.2))
+    painter.drawPolyline(polygon(ends))
+
+
+def _nose(world: np.ndarray) -> np.ndarray:
+    """A point on the front of the head, which tells the figure's front from its back."""
+    across = world[Joint.RIGHT_SHOULDER] - world[Joint.LEFT_SHOULDER]
+    forward = np.cross(world[Joint.HEAD] - world[Joint.UPPER_SPINE], across)
+    return world[Joint.HEAD] + _RADII[Joint.HEAD] * forward / max(float(np.linalg.norm(forward)), 1e-9)
+
+
+def figure_pieces(figure: Figure, world: np.ndarray, project: Projection) -> Iterator[Piece]:
+    """The figure's parts, for the scene to sort among those of other figures. Missing landmarks are left out."""
+    screen, depth = project(world)
+    if figure.ghost:
+        colour = translucent(figure.colour or SIDE_COLOURS[Side.MIDDLE], figure.opacity)
+        for ends in map(list, BODY.limbs):
+            if np.isfinite(depth[ends]).all():
+                # In front of everything, or a good estimate would hide the truth inside it.
+                yield 0.0, partial(_draw_line, ends=screen[ends], colour=colour)
+        return
+
+    radii = _RADII * project.focal / depth
+    trunk_colour = QColor(figure.colour or _TRUNK_COLOUR)
+
+    def solid(
+        joints: list[int], sizes: np.ndarray, axis: np.ndarray, colour: QColor, marked: bool = False
+    ) -> Iterator[Piece]:
+        if np.isfinite(depth[joints]).all():
+            outline = _hull(screen[joints], sizes)
+            yield depth[joints].mean(), partial(_draw_solid, outline=outline, axis=axis, colour=colour, marked=marked)
+
+    spine = np.nan_to_num(screen[Joint.UPPER_SPINE] - screen[Joint.LOWER_SPINE])
+    yield from solid([*_TRUNK], radii[_TRUNK], spine, trunk_colour)
+    for index, (a, b) in enumerate(BODY.limbs):
+        marked = index in figure.marked_limbs
+        if index in _OUTER_LIMBS:
+            colour = QColor(SIDE_COLOURS[BODY.limb_side((a, b))])
+            yield from solid([a, b], radii[[a, b]], screen[b] - screen[a], colour, marked)
+        elif b == Joint.HEAD or marked:
+            yield from solid([a, b], 0.75 * radii[[a, a]], screen[b] - screen[a], trunk_colour, marked)
+    for point, radius in ((world[Joint.HEAD], _RADII[Joint.HEAD]), (_nose(world), 20.0)):
+        centre, distance = project(point)
+        if np.isfinite(distance):
+            size = float(radius * project.focal / distance)
+            # Nearer than the neck that ends inside it.
+            yield distance - 100, partial(_draw_ball, centre=centre, radius=size, colour=trunk_colour)
+
+
+def draw_shadow(painter: QPainter, world: np.ndarray, project: Projection) -> None:
+    screen, depth = project(world * (1, 0, 1))
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    for ends in map(list, BODY.limbs):
+        if np.isfinite(depth[ends]).all():
+            painter.setPen(round_pen(QColor(0, 0, 0, 30), 70 * project.focal / depth[ends].mean()))
+            painter.drawPolyline(polygon(screen[ends]))
+
+
+def nearest_limb(world: np.ndarray, project: Projection, position: QPointF) -> tuple[int, float]:
+    """The index in BODY.limbs of the limb drawn closest to `position`, and how far away it is on screen."""
+    start, end = project(world)[0][np.array(BODY.limbs).T]
+    offset, along = np.array([position.x(), position.y()]) - start, end - start
+    share = np.clip((offset * along).sum(-1) / np.maximum((along**2).sum(-1), 1e-9), 0, 1)
+    distances = np.nan_to_num(np.linalg.norm(offset - share[:, None] * along, axis=-1), nan=np.inf)
+    return int(distances.argmin()), float(distances.min())
