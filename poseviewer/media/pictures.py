@@ -10,8 +10,7 @@ from av.video.stream import VideoStream
 
 # The codes of ITU-T H.273.
 PQ, HLG = 16, 18
-_UNSPECIFIED, _BT2020 = 2, 9
-_TALLEST_SD = 576
+_BT2020 = 9
 
 
 @dataclass(frozen=True)
@@ -56,11 +55,8 @@ class Developer:
 
     def develop(self, frame: VideoFrame) -> np.ndarray:
         hdr = frame.color_trc in (PQ, HLG)
-        # Players take untagged HD video as BT.709, where FFmpeg would take it as BT.601. JPEG is always BT.601.
-        untagged_hd = frame.colorspace == _UNSPECIFIED and min(frame.width, frame.height) > _TALLEST_SD
-        matrix = "ITU709" if untagged_hd and not frame.format.name.startswith("yuvj") else None
         size = self._geometry.width, self._geometry.height
-        converted = self._reformatter.reformat(frame, *size, "rgb48le" if hdr else "rgb24", matrix, threads=1)
+        converted = self._reformatter.reformat(frame, *size, "rgb48le" if hdr else "rgb24", threads=1)
         picture = converted.to_ndarray()
         if hdr:
             from poseviewer.media.hdr import tone_map  # numba is slow to import

@@ -52,6 +52,9 @@ def write_video(
         options = {"crf": str(crf), "g": str(keyframe_interval), **speed}
         stream = cast(VideoStream, container.add_stream(codec, rate, options))
         stream.width, stream.height, stream.pix_fmt = width + width % 2, height + height % 2, "yuv420p"
+        if codec != "libx264":
+            # VP9 cannot record a pixel aspect, so the picture is stretched.
+            stream.width, pixel_aspect = 2 * round(stream.width * pixel_aspect / 2), 1.0
         encoder = stream.codec_context
         encoder.time_base = tick = 1 / rate if timestamps is None else Fraction(1, _TICKS_PER_SECOND)
         encoder.sample_aspect_ratio = Fraction(pixel_aspect).limit_denominator(1000)
@@ -62,7 +65,7 @@ def write_video(
                 raise InputError(f"frame {number} differs in size from the first, and a video has one size", path)
             even = np.pad(picture, ((0, height % 2), (0, width % 2), (0, 0)), "edge")
             frame = av.VideoFrame.from_ndarray(even, "rgb24")
-            frame = frame.reformat(format="yuv420p", dst_colorspace="ITU709", dst_color_range="MPEG")
+            frame = frame.reformat(stream.width, format="yuv420p", dst_colorspace="ITU709", dst_color_range="MPEG")
             frame.pts = number if timestamps is None else round((timestamps[number] - timestamps[0]) / float(tick))
             frame.time_base = tick
             container.mux(stream.encode(frame))

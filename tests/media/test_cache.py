@@ -1,0 +1,58 @@
+import threading
+
+import numpy as np
+import pytest
+
+from poseviewer.media.opening import open_video
+from poseviewer.support.errors import InputError
+
+FRAME_BYTES = 96 * 64 * 3
+
+
+def wait_for_prefetch():
+    for thread in threading.enumerate():
+        if thread.name == "poseviewer-prefetch":
+            thread.join(60)
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_the_next_frame_in_the_direction_of_travel_is_ready(make_video, number_of, step):
+    order = range(50)[::step]
+    with open_video(make_video(), cache_bytes=10 * FRAME_BYTES) as video:
+        video[order[0]], video[order[1]]
+        for index in order[2:]:
+            wait_for_prefetch()
+            assert number_of(video.peek(index)) == index
+            assert video.cached_bytes <= 10 * FRAME_BYTES
+
+
+def test_peeking_and_streaming_leave_the_cache_alone(make_video):
+    with open_video(make_video()) as video:
+        assert len(list(video.frames(10))) == 40
+        assert video.peek(10) is None
+        assert video.cached_bytes == 0
+
+
+def test_frames_are_read_only_and_indexed_like_a_list(make_video, number_of):
+    with open_video(make_video()) as video:
+        assert not video[0].flags.writeable
+        assert number_of(video[-1]) == number_of(video[np.int64(49)]) == 49
+        with pytest.raises(IndexError, match="frames 0 to 49"):
+            video[50]
+
+
+def test_closing_stops_the_thread_and_further_reading(make_video):
+    with open_video(make_video()) as video:
+        video[0]
+    assert "poseviewer-prefetch" not in [thread.name for thread in threading.enumerate()]
+    with pytest.raises(InputError, match="closed"):
+        video[1]
+
+
+def test_the_true_rate_replaces_the_stored_times(make_video):
+    with open_video(make_video(), fps=240) as video:
+        assert (video.timestamps[24], video.fps) == pytest.approx((0.1, 240))
+        video.set_fps(None)
+        assert video.fps == pytest.approx(25)
+        with pytest.raises(InputError, match="above zero"):
+            video.set_fps(float("nan"))
