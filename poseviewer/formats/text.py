@@ -1,0 +1,57 @@
+"""Text files in and out, and the limits that every format shares."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from poseviewer.support.errors import InputError
+from poseviewer.support.files import StrPath, atomic_output, check_size
+
+MAX_TABLE_BYTES = 2 * 2**30
+# JSON and XML take about ten times their size in memory.
+MAX_DOCUMENT_BYTES = 512 * 2**20
+MAX_SETTINGS_BYTES = 4 * 2**20
+
+
+def read_text(path: StrPath, limit_bytes: int) -> str:
+    check_size(path, limit_bytes)
+    try:
+        text = Path(path).read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError(f"line {line} is not UTF-8 text; save the file as UTF-8", path) from None
+    if not text or text.isspace():
+        raise InputError("the file is empty", path)
+    if "\0" in text:
+        raise InputError("this is not UTF-8 text, or it is damaged; save the file as UTF-8", path)
+    return text
+
+
+def write_text(path: StrPath, text: str) -> None:
+    with atomic_output(path) as draft:
+        draft.write_text(text, encoding="utf-8", newline="\n")
+
+
+def read_json(path: StrPath, limit_bytes: int = MAX_DOCUMENT_BYTES) -> Any:
+    text = read_text(path, limit_bytes)
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        raise InputError(f"line {error.lineno}: the JSON is damaged or cut off ({error.msg})", path) from None
+    except (RecursionError, ValueError):
+        raise InputError("the JSON is nested too deeply or holds an endless number", path) from None
+
+
+@contextmanager
+def reading(path: StrPath, what: str) -> Iterator[None]:
+    """Report whatever the block finds missing or malformed as a fault of the file, which holds `what`."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(error.cause, error.path or path) from None
+    except KeyError as error:
+        raise InputError(f"this is not {what}, or it is damaged: {error} is missing", path) from error
+    except (IndexError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError) as error:
+        raise InputError(f"this is not {what}, or it is damaged ({str(error)[:200]})", path) from error
