@@ -9,7 +9,7 @@ import numpy as np
 
 from poseviewer.body.skeleton import BODY, ROOT, Joint
 
-PARENTS, CHILDREN = np.array(BODY.limbs).T
+PARENTS, CHILDREN = np.array(BODY.limbs).T.copy()
 # A limb is named by the landmark at its far end.
 LIMB_TO = {Joint(child): limb for limb, child in enumerate(CHILDREN)}
 # (first limb, second limb) of the right arm, left arm, right leg and left leg.
