@@ -1,0 +1,53 @@
+"""Tell by position which poses are the same person."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+
+from poseviewer.labels.rows import Rows
+
+# Poses further apart than this share of their size are different people.
+SAME_PERSON = 0.25
+_SMALLEST_SIZE_PX = 40.0
+
+
+def distances(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """(N,): the mean distance of poses (N, L, 2) over the points that both have, as a share of their size.
+
+    Infinite where they share none.
+    """
+    apart = np.hypot(*np.moveaxis(a - b, -1, 0))
+    shared = np.isfinite(apart).sum(-1)
+    sizes = [np.fmax.reduce(np.fmax.reduce(xy, 1) - np.fmin.reduce(xy, 1), 1) for xy in (a, b)]
+    size = np.fmax(np.fmax(*sizes), _SMALLEST_SIZE_PX)
+    return np.where(shared > 0, np.nansum(apart, -1) / np.maximum(shared, 1) / size, np.inf)
+
+
+def pairs_in_frames(a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Indices into two sorted lists of frames, for every pair that is in the same frame."""
+    first, last = np.searchsorted(b, a), np.searchsorted(b, a, "right")
+    counts = last - first
+    return np.repeat(np.arange(len(a)), counts), np.arange(counts.sum()) - np.repeat(counts.cumsum() - last, counts)
+
+
+def nearest_pairs(a: np.ndarray, b: np.ndarray, distance: np.ndarray) -> Iterator[tuple[int, int]]:
+    """The pairs that are near enough to be one person, nearest first, with each of `a` and `b` used once."""
+    used_a, used_b = set(), set()
+    order = np.argsort(distance, kind="stable")[: np.count_nonzero(distance < SAME_PERSON)]
+    for i, j in zip(a[order].tolist(), b[order].tolist(), strict=True):
+        if i not in used_a and j not in used_b:
+            used_a.add(i)
+            used_b.add(j)
+            yield i, j
+
+
+def match_rows(a: Rows, b: Rows) -> list[tuple[int, int]]:
+    """Pairs of rows that show the same person in the same frame."""
+    i, j = pairs_in_frames(a.frame, b.frame)
+    return list(nearest_pairs(i, j, distances(a.points["xy"][i], b.points["xy"][j])))
+
+
+def count_matches(a: Rows, b: Rows) -> Counter[tuple[int, int]]:
+    """In how many frames each person of `a` is each person of `b`."""
+    return Counter((int(a.person[i]), int(b.person[j])) for i, j in match_rows(a, b))

@@ -1,0 +1,322 @@
+"""The project file. Every change is committed as it is made, and any thread may read and write."""
+
+import json
+import uuid
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from poseviewer.body.box import Box
+from poseviewer.body.skeleton import BODY, Skeleton
+from poseviewer.labels.boxes import Boxes
+from poseviewer.labels.database import DAMAGED, Database
+from poseviewer.labels.poses import Poses
+from poseviewer.labels.rows import MAX_PEOPLE, Rows
+from poseviewer.labels.store import END, NONE, Change, Step, StepInfo, Store
+from poseviewer.labels.videos import Videos
+from poseviewer.support.errors import InputError
+from poseviewer.support.files import StrPath
+
+SUFFIX = ".pvproj"
+# Any other layer holds the results of the method that it is named after.
+LABELS = "labels"
+TRUTH = "truth"
+# Bulk writes commit this many frames at a time, so that an edit in another thread waits only a moment.
+FRAMES_PER_COMMIT = 32
+
+
+@dataclass(frozen=True)
+class Person:
+    id: int
+    name: str
+    height_mm: float | None = None
+
+
+class Project:
+    """Frames, people and videos are numbers. Ranges run from `start` up to, but without, `stop`."""
+
+    def __init__(self, database: Database) -> None:
+        try:
+            self.store = Store(database)
+        except BaseException:
+            database.close()
+            raise
+        self.videos = Videos(self.store)
+        self._skeletons: dict[int, tuple[object, Skeleton]] = {}
+
+    @classmethod
+    def open(cls, path: StrPath, *, read_only: bool = False) -> Self:
+        """One window at a time can edit a project; reading is always possible."""
+        project = cls(Database(Path(path).resolve(), read_only=read_only))
+        if project.store.setting(NONE, "skeleton") is None:
+            project.close()
+            raise InputError(DAMAGED, path)
+        return project
+
+    @classmethod
+    def draft(cls, *paths: Path, skeleton: Skeleton = BODY) -> Self:
+        """A project that is written, to the first of `paths` that works, only once there is something to keep."""
+        paths = tuple(path.resolve() for path in paths)
+        project = cls(Database(paths[0], drafts=paths))
+        with project.store.edit(None, keep=False):
+            project.store.set(NONE, "skeleton", skeleton.to_json())
+        return project
+
+    @classmethod
+    def create(cls, path: StrPath, skeleton: Skeleton = BODY) -> Self:
+        if Path(path).exists():
+            raise InputError("there is already a file of this name", path)
+        project = cls.draft(Path(path), skeleton=skeleton)
+        with project.store.edit(None):
+            return project
+
+    @property
+    def path(self) -> Path:
+        return self.store.database.path
+
+    @property
+    def on_disk(self) -> bool:
+        return self.store.database.on_disk
+
+    def save_copy(self, path: StrPath) -> None:
+        if Path(path).resolve() == self.path:
+            raise InputError("this is the project itself", path)
+        self.store.database.copy_to(Path(path))
+
+    def close(self) -> None:
+        self.store.database.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def subscribe(self, listener: Callable[[Change], None]) -> Callable[[], None]:
+        """Call `listener` after each commit, in the thread that made it. Returns the function that stops this."""
+        self.store.listeners.append(listener)
+        return lambda: self.store.listeners.remove(listener)
+
+    # History
+
+    def step(self, title: str, frame: int | None = None) -> Step:
+        """Group the writes made inside `with step:`. Undo goes to `frame`, or else to the first frame written."""
+        return Step(self.store, title, frame)
+
+    @contextmanager
+    def one_step(self, title: str) -> Iterator[Step]:
+        """The step that this thread has entered, or else a new one."""
+        with self.store.entered[0] if self.store.entered else self.step(title) as step:
+            yield step
+
+    def undo(self) -> StepInfo | None:
+        return self.store.exchange(undone=False)
+
+    def redo(self) -> StepInfo | None:
+        return self.store.exchange(undone=True)
+
+    @property
+    def next_undo(self) -> StepInfo | None:
+        return self.store.next_step(undone=False)
+
+    @property
+    def next_redo(self) -> StepInfo | None:
+        return self.store.next_step(undone=True)
+
+    # Layers
+
+    @property
+    def skeleton(self) -> Skeleton:
+        """That of the labels."""
+        return self._skeleton(self.store.setting(NONE, "skeleton"))
+
+    def skeleton_of(self, video: int, layer: str) -> Skeleton:
+        """Truth and results keep the skeleton that they came with."""
+        stored = self.store.setting(video, f"layer/{layer}")
+        return self._skeleton(stored["skeleton"]) if stored else self.skeleton
+
+    def layers(self, video: int) -> list[str]:
+        return [LABELS, *(s[6:] for v, s in self.store.setting_keys() if v == video and s.startswith("layer/"))]
+
+    def methods(self, video: int) -> list[str]:
+        return [layer for layer in self.layers(video) if layer not in (LABELS, TRUTH)]
+
+    def method(self, video: int) -> str | None:
+        """The layer of results that `shown` uses: the one last stored or chosen."""
+        chosen = self.store.setting(video, "method")
+        if chosen and self.store.setting(video, f"layer/{chosen}"):
+            return chosen
+        return next(iter(self.methods(video)), None)
+
+    def choose_method(self, video: int, layer: str) -> None:
+        with self.store.edit(None, keep=False):
+            self.store.set(video, "method", layer)
+
+    def layer_info(self, video: int, layer: str) -> dict[str, Any]:
+        """What was stored with the layer, such as the camera and ground of an estimate and what it assumed."""
+        return (self.store.setting(video, f"layer/{layer}") or {}).get("info", {})
+
+    def read(self, video: int, layer: str = LABELS, start: int = 0, stop: int = END) -> Poses:
+        rows = self.rows(video, layer, start, stop)
+        return rows.to_poses(self.skeleton_of(video, layer), self.videos.times(video, rows.frame))
+
+    def shown(self, video: int, start: int = 0, stop: int = END, method: str | None = None) -> Poses:
+        """What the user sees and exports: the labels over a method's results, without deleted points."""
+        rows = self.shown_rows(video, start, stop, method)
+        return rows.to_poses(self.skeleton, self.videos.times(video, rows.frame))
+
+    def write(self, video: int, layer: str, poses: Poses, title: str = "Import") -> None:
+        """Set these points as they are, and leave all others. Automatic results go through `store_results` instead."""
+        self.check_fits(video, poses)
+        rows = Rows.from_poses(poses)
+        if layer == LABELS:
+            if unknown := [n for n, used in zip(poses.skeleton.landmarks, poses.exists.any(0), strict=True)
+                           if used and n not in self.skeleton.landmarks]:  # fmt: skip
+                raise InputError(f"the project's skeleton has no landmark {unknown[0]!r}")
+            rows = rows.renamed(poses.skeleton.landmarks, self.skeleton.landmarks)
+        with self.one_step(title):
+            if layer != LABELS:
+                self.prepare_layer(video, layer, poses.skeleton)
+            for start, stop in commit_ranges(rows.frame):
+                with self.store.edit(title):
+                    part = rows.between(start, stop)
+                    self.put_rows(video, layer, part.over(self.rows(video, layer, start, stop).on(part)))
+
+    def remove_layer(self, video: int, layer: str) -> None:
+        with self.one_step(f"Remove {layer}"):
+            entries = self.store.get(video, f"poses/{layer}")
+            for start in range(0, len(entries), 4 * FRAMES_PER_COMMIT):
+                with self.store.edit("", automatic=layer not in (LABELS, TRUTH)):
+                    part = entries[start : start + 4 * FRAMES_PER_COMMIT]
+                    self.store.put(video, f"poses/{layer}", ((frame, person, None) for frame, person, _ in part))
+            with self.store.edit("", automatic=layer not in (LABELS, TRUTH)):
+                self.store.set(video, f"layer/{layer}", None)
+
+    # People, boxes, notes and models
+
+    def people(self, video: int) -> list[Person]:
+        stored = self.store.settings(video, "people")
+        return [self.person(video, person) for person in sorted(stored) if "name" in stored[person]]
+
+    def person(self, video: int, person: int) -> Person:
+        stored = self.store.settings(video, "people").get(person, {})
+        return Person(person, stored.get("name", f"Person {person + 1}"), stored.get("height_mm"))
+
+    def boxes(self, video: int, start: int = 0, stop: int = END) -> Boxes:
+        """The boxes that were drawn or imported. `boxes_around` gives those of poses."""
+        boxes: Boxes = {}
+        for frame, person, value in self.store.get(video, "boxes", start, stop):
+            boxes.setdefault(frame, {})[person] = Box(*json.loads(value))
+        return boxes
+
+    def set_boxes(self, video: int, boxes: Mapping[int, Mapping[int, Box | None]], title: str = "Set the box") -> None:
+        """By frame and person. None removes a box."""
+        with self.one_step(title):
+            frames = sorted(boxes)
+            for first in range(0, len(frames), FRAMES_PER_COMMIT):
+                entries = [
+                    (frame, person, box and json.dumps([float(value) for value in box]))
+                    for frame in frames[first : first + FRAMES_PER_COMMIT]
+                    for person, box in boxes[frame].items()
+                ]
+                with self.store.edit(title):
+                    self.store.put(video, "boxes", entries)
+                    self.ensure_people(video, (person for _, person, value in entries if value))
+
+    def notes(self, video: int, key: str, start: int = 0, stop: int = END) -> dict[tuple[int, int], Any]:
+        """By (frame, person). Notes follow their person through swaps, merges and splits."""
+        return {
+            (f, person): json.loads(value) for f, person, value in self.store.get(video, f"notes/{key}", start, stop)
+        }
+
+    def note(self, video: int, frame: int, person: int, key: str) -> Any:
+        return self.notes(video, key, frame, frame + 1).get((frame, person))
+
+    def set_note(self, video: int, frame: int, person: int, key: str, value: Any, title: str = "Note") -> None:
+        """Any JSON value. None removes the note."""
+        with self.store.edit(title):
+            self.store.put(video, f"notes/{key}", [(frame, person, None if value is None else json.dumps(value))])
+
+    def models(self) -> list[str]:
+        """Their names, oldest first."""
+        return list(self.store.setting(NONE, "models") or {})
+
+    def model(self, name: str) -> bytes:
+        """The bytes of its .pvmodel file."""
+        return self.store.blob(self.store.setting(NONE, "models")[name])
+
+    def set_model(self, name: str, data: bytes | None) -> None:
+        """Store, replace or (with None) remove a model. Models can be trained again, so this is outside the history."""
+        blob = f"model/{uuid.uuid4().hex}"
+        self.store.put_blob(blob, data or b"")
+        with self.store.edit(None):
+            models = dict(self.store.setting(NONE, "models") or {})
+            replaced = models.pop(name, None)
+            self.store.set(NONE, "models", models | ({name: blob} if data else {}))
+        if replaced:
+            self.store.remove_blob(replaced)
+
+    # For the modules that edit
+
+    def rows(self, video: int, layer: str = LABELS, start: int = 0, stop: int = END) -> Rows:
+        """As stored, deletions included."""
+        try:
+            return Rows.decode(
+                self.store.get(video, f"poses/{layer}", start, stop), len(self.skeleton_of(video, layer))
+            )
+        except InputError:
+            raise
+        except (ValueError, TypeError) as error:
+            raise InputError(DAMAGED, self.path) from error
+
+    def shown_rows(self, video: int, start: int = 0, stop: int = END, method: str | None = None) -> Rows:
+        labels = self.rows(video, LABELS, start, stop)
+        if not (method := method or self.method(video)):
+            return labels
+        results = self.rows(video, method, start, stop)
+        return labels.over(results.renamed(self.skeleton_of(video, method).landmarks, self.skeleton.landmarks))
+
+    def put_rows(self, video: int, layer: str, rows: Rows) -> None:
+        """Inside `store.edit`."""
+        entries = rows.encode()
+        self.store.put(video, f"poses/{layer}", entries)
+        if layer in self.methods(video) or layer == LABELS:
+            self.ensure_people(video, (person for _, person, value in entries if value))
+
+    def ensure_people(self, video: int, people: Iterable[int]) -> None:
+        """Inside `store.edit`."""
+        for person in sorted(set(people)):
+            if "name" not in self.store.settings(video, "people").get(person, {}):
+                self.store.set(video, "people", {"name": f"Person {person + 1}"}, person)
+
+    def prepare_layer(self, video: int, layer: str, skeleton: Skeleton, info: dict[str, Any] | None = None) -> None:
+        """Make the layer exist. If it has another skeleton it starts again."""
+        if layer in self.layers(video) and self.skeleton_of(video, layer).landmarks != skeleton.landmarks:
+            self.remove_layer(video, layer)
+        with self.store.edit(f"Add {layer}", automatic=layer != TRUTH):
+            info = self.layer_info(video, layer) if info is None else info
+            self.store.set(video, f"layer/{layer}", {"skeleton": skeleton.to_json(), "info": info})
+
+    def check_fits(self, video: int, poses: Poses) -> None:
+        known = self.videos[video]
+        if len(poses) and not 0 <= poses.frame[0] <= poses.frame[-1] < known.frames:
+            frame = poses.frame[0] if poses.frame[0] < 0 else poses.frame[-1]
+            raise InputError(f"there is a pose in frame {frame}, but {known.name} has frames 0 to {known.frames - 1}")
+        if len(poses) and not 0 <= poses.person.min() <= poses.person.max() < MAX_PEOPLE:
+            raise InputError(f"people are numbered from 0 to {MAX_PEOPLE - 1}")
+
+    def _skeleton(self, stored: dict[str, Any]) -> Skeleton:
+        # Settings are replaced, never changed, so their identity tells whether they have been parsed.
+        if id(stored) not in self._skeletons:
+            self._skeletons[id(stored)] = stored, Skeleton.from_json(stored)
+        return self._skeletons[id(stored)][1]
+
+
+def commit_ranges(frames: np.ndarray) -> Iterator[tuple[int, int]]:
+    """Short ranges that cover these frames."""
+    for block in np.unique(frames // FRAMES_PER_COMMIT).tolist():
+        yield block * FRAMES_PER_COMMIT, (block + 1) * FRAMES_PER_COMMIT
