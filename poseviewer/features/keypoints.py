@@ -25,10 +25,8 @@ class Features:
     def __getitem__(self, rows: slice | np.ndarray) -> "Features":
         return Features(*(getattr(self, field.name)[rows] for field in fields(self)))
 
-    def within(self, region: Box) -> "Features":
-        """Those whose centre lies in the region."""
-        offset = self.xy - (region.x, region.y)
-        return self[((offset >= 0) & (offset <= (region.width, region.height))).all(1)]
+    def strongest_first(self) -> "Features":
+        return self[np.lexsort((self.angle, self.xy[:, 0], self.xy[:, 1], -self.response))]
 
     def moved(self, scale: float, shift: tuple[float, float] | np.ndarray) -> "Features":
         """The same features in a picture whose pixels are `scale` times these plus `shift`."""
@@ -47,3 +45,9 @@ class Detector(Protocol):
 
 def to_grey(image: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(image) if image.ndim == 2 else cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
+
+
+def inside(xy: np.ndarray, region: Box) -> np.ndarray:
+    """Which of the points (N, 2) lie in the region."""
+    offset = xy - (region.x, region.y)
+    return ((offset >= 0) & (offset <= (region.width, region.height))).all(1)
