@@ -15,7 +15,7 @@ _PERSON_ASPECT = 0.85
 class Orbit:
     """The eye circles `target`. At yaw 0 it lies towards +Z, and a positive pitch looks down. In degrees."""
 
-    yaw: float = 25.0
+    yaw: float = 38.0
     pitch: float = 14.0
     distance: float = 4600.0
     target: tuple[float, float, float] = (0.0, 900.0, 0.0)

@@ -36,6 +36,10 @@ class Job:
     def cancel(self) -> None:
         self.progress.cancel()
 
+    def wait(self) -> None:
+        if self.thread:
+            self.thread.join()
+
 
 class Jobs(QObject):
     """Jobs with the same key run one at a time, and only the newest one waits its turn."""
@@ -95,6 +99,17 @@ class Jobs(QObject):
         for key in list(self._running):
             self.cancel(key)
 
+    def after_running(self, clean_up: Callable[[], object]) -> Job:
+        """Call this in the background once the jobs that are running now have ended: they may still need a file."""
+        earlier = self.running
+
+        def work(_: Progress) -> None:
+            for job in earlier:
+                job.wait()
+            clean_up()
+
+        return self.start(object(), work)
+
     def post(self, callback: Callable[..., object], *arguments: object) -> None:
         """From any thread: call this on the UI thread soon. For results that arrive while a job runs."""
         self._posted.emit(partial(callback, *arguments))
@@ -104,8 +119,7 @@ class Jobs(QObject):
         self._closed = True
         self.cancel_all()
         for job in self.running:
-            if job.thread:
-                job.thread.join()
+            job.wait()
         self._running.clear()
 
     def _call(self, callback: Callable[[], object]) -> None:

@@ -25,6 +25,10 @@ def icon(name: str, colour: str | None = None) -> QIcon:
     return qtawesome.icon(f"mdi6.{name}", color=colour or _ICON_COLOUR, color_disabled=_DISABLED_ICON_COLOUR)
 
 
+def application_icon() -> QIcon:
+    return QIcon(str(RESOURCES / "theme" / "icon.svg"))
+
+
 def apply_theme(application: QApplication, colours: Palette) -> None:
     global _current
     _current = colours

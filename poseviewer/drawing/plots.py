@@ -1,0 +1,32 @@
+"""Plots in the window's colours. Importing pyqtgraph takes a moment, so import this only where a plot is shown."""
+
+import pyqtgraph
+from PySide6.QtCore import Qt
+
+from poseviewer.drawing.palette import Palette
+
+
+def make_plot(name: str, x_label: str, y_label: str, colours: Palette) -> pyqtgraph.PlotWidget:
+    """`name` is what the plot is called when the user saves a picture of it."""
+    pyqtgraph.setConfigOptions(antialias=True)
+    plot = pyqtgraph.PlotWidget(enableMenu=False)
+    plot.setAccessibleName(name)
+    plot.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    plot.hideButtons()
+    plot.showGrid(x=True, y=True, alpha=0.15)
+    for side, text in (("bottom", x_label), ("left", y_label)):
+        plot.getAxis(side).enableAutoSIPrefix(False)
+        if text:
+            plot.setLabel(side, text)
+    colour_plot(plot, colours)
+    return plot
+
+
+def colour_plot(plot: pyqtgraph.PlotWidget, colours: Palette) -> None:
+    """Call this again when the theme changes."""
+    plot.setBackground(colours.backdrop)
+    for side in ("bottom", "left"):
+        plot.getAxis(side).setPen(colours.muted)
+        plot.getAxis(side).setTextPen(colours.muted)
+    if legend := plot.getPlotItem().legend:
+        legend.setLabelTextColor(colours.text)

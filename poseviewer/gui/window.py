@@ -1,0 +1,177 @@
+"""The main window: its menus, and the start page or the editor."""
+
+from functools import cached_property, partial
+from pathlib import Path
+from typing import TYPE_CHECKING, cast
+
+from PySide6.QtCore import QByteArray
+from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QApplication, QMainWindow, QMenu, QMessageBox, QStackedWidget
+
+from poseviewer import __version__
+from poseviewer.drawing.palette import DARK, LIGHT
+from poseviewer.gui import opening
+from poseviewer.gui.history import History
+from poseviewer.gui.keys_dialog import KeysDialog
+from poseviewer.gui.preferences import preferences, recent_paths
+from poseviewer.gui.start_page import StartPage
+from poseviewer.gui.state import AppState
+from poseviewer.gui.status import ErrorDialog, JobStatus, log_path
+from poseviewer.gui.theme import application_icon, apply_theme, palette
+from poseviewer.gui.widgets import action, without_mnemonics
+from poseviewer.labels.project import SUFFIX
+from poseviewer.workflows.sample import SAMPLES
+
+if TYPE_CHECKING:
+    from poseviewer.gui.editor import Editor
+
+_MESSAGE_MS = 8000
+
+
+class MainWindow(QMainWindow):
+    def __init__(self) -> None:
+        super().__init__()
+        self.state = state = AppState(self)
+        self.errors = ErrorDialog(self)
+        self.history = History(self, state)
+        self.start_page = StartPage(state, self.open_sample)
+        self.job_status = JobStatus(state.jobs)
+        self._pages = QStackedWidget()
+        self._pages.addWidget(self.start_page)
+        self.setCentralWidget(self._pages)
+        self.statusBar().addPermanentWidget(self.job_status)
+        self.statusBar().setSizeGripEnabled(False)
+        self.statusBar().setFixedHeight(30)
+        self.setWindowIcon(application_icon())
+        self.setAcceptDrops(True)
+        self._project_actions: list[QAction] = []
+        self._make_menus()
+        state.jobs.failed.connect(self.errors.report)
+        state.said.connect(lambda text: self.statusBar().showMessage(text, _MESSAGE_MS))
+        state.project_changed.connect(self._show_page)
+        state.video_changed.connect(self._show_title)
+        self.resize(1366, 768)
+        self.restoreGeometry(cast(QByteArray, preferences().value("layout/window", QByteArray())))
+        self._show_page()
+
+    @cached_property
+    def editor(self) -> "Editor":
+        """Built with the first project, so that the start page appears sooner."""
+        from poseviewer.gui.editor import Editor
+
+        editor = Editor(self.state, [self.history.undo, self.history.redo])
+        editor.restore_layout(preferences())
+        self._pages.addWidget(editor)
+        view = self._menus["View"]
+        first = view.actions()[0]
+        for group in ([*editor.tabs.values()], editor.view_actions):
+            view.insertActions(first, group)
+            view.insertSeparator(first)
+            self._project_actions += group
+        return editor
+
+    def open_paths(self, paths: list[Path]) -> None:
+        opening.open_paths(self.state, paths)
+
+    def open_sample(self, name: str = "solo") -> None:
+        """With its features, heatmaps and a moving figure on show."""
+
+        def demonstrate() -> None:
+            self.editor.show_workspace("Inspect")
+
+        opening.open_sample(self.state, name, demonstrate)
+
+    def _make_menus(self) -> None:
+        state = self.state
+        self._menus = {name: self.menuBar().addMenu(f"&{name}") for name in ("File", "Edit", "View", "Help")}
+        file, edit, view, help_menu = self._menus.values()
+        file.addAction(action(self, "Open…", partial(opening.ask_to_open, self, state), "Ctrl+O"))
+        file.addAction(action(self, "Open a folder of images…", partial(opening.ask_to_open_folder, self, state)))
+        recent = file.addMenu("Open recent")
+        recent.aboutToShow.connect(partial(self._list_recent, recent))
+        samples = file.addMenu("Open a sample")
+        for name, title in SAMPLES.items():
+            samples.addAction(title, partial(self.open_sample, name))
+        file.addSeparator()
+        self._project_actions += [
+            action(self, "Save a copy of the project…", partial(opening.ask_to_save_copy, self, state), "Ctrl+Shift+S"),
+            action(self, "Close the project", lambda: state.set_project(None), "Ctrl+W"),
+        ]
+        file.addActions(self._project_actions)
+        file.addSeparator()
+        file.addAction(action(self, "Quit", self.close, "Ctrl+Q"))
+        action(self, "Show where the work is saved", self._say_where_saved, "Ctrl+S")
+        edit.addActions([self.history.undo, self.history.redo])
+        self.light_theme = action(self, "Light theme", self._use_light_theme, checked=palette() is LIGHT)
+        view.addAction(self.light_theme)
+        help_menu.addActions([action(self, "Keys", self.show_keys, "F1"), action(self, "About", self._show_about)])
+
+    def _list_recent(self, menu: QMenu) -> None:
+        menu.clear()
+        for path in recent_paths():
+            menu.addAction(without_mnemonics(str(path)), partial(self.open_paths, [path]))
+        if menu.isEmpty():
+            menu.addAction("Nothing yet").setEnabled(False)
+
+    def _show_page(self) -> None:
+        is_open = self.state.project is not None
+        self._pages.setCurrentWidget(self.editor if is_open else self.start_page)
+        if is_open and not self.editor.current:
+            self.editor.show_workspace("Label")
+        for each in self._project_actions:
+            each.setEnabled(is_open)
+        self._show_title()
+
+    def _show_title(self) -> None:
+        opened = self.state.opened
+        self.setWindowTitle(f"{opened[0].videos[opened[1]].name} – poseviewer" if opened else "poseviewer")
+
+    def _say_where_saved(self) -> None:
+        if project := self.state.project:
+            self.state.said.emit(f"Every edit {'is' if project.on_disk else 'will be'} saved in {project.path}")
+
+    def _use_light_theme(self, light: bool) -> None:
+        colours = LIGHT if light else DARK
+        preferences().setValue("theme", colours.name)
+        apply_theme(cast(QApplication, QApplication.instance()), colours)
+        self.state.display_changed.emit()
+
+    def show_keys(self) -> KeysDialog:
+        editor = self.editor
+        workspaces = {name: editor.workspace(name) for name in editor.tabs}
+        groups = {
+            "Everywhere": [*self.actions(), *editor.actions(), *editor.project_panel.findChildren(QAction)],
+            "Moving in time": [*editor.transport.actions(), *editor.timeline.findChildren(QAction)],
+        } | {name: [*w.findChildren(QAction), *w.panel.findChildren(QAction)] for name, w in workspaces.items()}
+        dialog = KeysDialog(self, groups)
+        dialog.finished.connect(dialog.deleteLater)
+        dialog.show()
+        return dialog
+
+    def _show_about(self) -> None:
+        from poseviewer.priors.cmu import CMU_CREDIT
+
+        QMessageBox.about(self, "About", f"poseviewer {__version__}\n\n{CMU_CREDIT}\n\nThe log is {log_path()}")
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        """Videos join a project that has been saved. Otherwise the drop opens by itself."""
+        paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
+        project = self.state.project
+        if project and project.on_disk and not any(path.suffix.lower() == SUFFIX for path in paths):
+            opening.add_videos(self.state, paths, show=True)
+        elif paths:
+            self.open_paths(paths)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        settings = preferences()
+        settings.setValue("layout/window", self.saveGeometry())
+        if self.state.project:
+            self.editor.save_layout(settings)
+        self.state.pause_requested.emit()
+        # A kernel that is compiling cannot be interrupted, and the user should not have to watch that.
+        self.hide()
+        self.state.close()
