@@ -20,7 +20,7 @@ class Strategy:
     mixture: bool = False  # GMM: cast a few Gaussians for each word instead of every observation
     covariance: Covariance = "full"
     tolerance: float = 0.05  # how far from its place in training RP lets a feature be
-    bandwidth: float = 0.03  # the standard deviation of the kernel that turns votes into a density
+    bandwidth: float = 0.045  # the standard deviation of the kernel that turns votes into a density
 
     @property
     def title(self) -> str:

@@ -1,5 +1,6 @@
 """Individual votes, and the grid on which they become vote maps."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import cv2
@@ -8,6 +9,7 @@ import numpy as np
 from poseviewer.body.box import Box
 from poseviewer.features.keypoints import Features
 from poseviewer.support.kernels import kernel
+from poseviewer.voting.gaussians import draw_gaussians, share_point
 from poseviewer.voting.vote_maps import VoteMaps
 
 # Every shape model votes on one square grid, centred on the box, so that their maps can be added.
@@ -40,6 +42,11 @@ class Matches:
         pairs = keep[self.feature]
         return replace(self, feature=self.feature[pairs], word=self.word[pairs], probability=self.probability[pairs])
 
+    def as_arrays(self) -> tuple[np.ndarray, ...]:
+        """For kernels: feature, word and probability of each pair, then the features' centres and radii."""
+        arrays = self.feature, self.word, self.probability, self.features.xy, self.features.radius
+        return tuple(np.ascontiguousarray(array, kind) for array, kind in zip(arrays, "iifff", strict=True))
+
 
 @dataclass(frozen=True, eq=False)
 class Votes:
@@ -51,6 +58,11 @@ class Votes:
     feature: np.ndarray  # (V,) int32, the row of `Matches.features` that cast it
     covariance: np.ndarray | None = None  # (V, 3) float32: xx, xy and yy in square pixels
 
+    @classmethod
+    def empty(cls, count: int) -> "Votes":
+        """Room for a kernel to fill."""
+        return cls(np.empty(count, "i"), np.empty((count, 2), "f"), np.empty(count, "f"), np.empty(count, "i"))
+
     def __len__(self) -> int:
         return len(self.weight)
 
@@ -60,11 +72,24 @@ class Votes:
 
     def to_maps(self, box: Box, landmarks: int, bandwidth: float) -> VoteMaps:
         """Each cell holds its share of the landmark's whole vote mass, so votes off the grid leave a sum under 1."""
-        maps = maps_over(box, np.zeros((landmarks, GRID_CELLS, GRID_CELLS), np.float32))
-        cells = maps.to_cells(self.xy).astype(np.float32)
-        _add_points(maps.density, self.landmark, cells, self.weight)
-        mass = np.bincount(self.landmark, self.weight, landmarks)
-        return replace(maps, density=smooth(maps.density, mass, bandwidth))
+        if self.covariance is None:
+            return count_votes([self], box, landmarks, bandwidth)
+        grid = maps_over(box, np.empty(0))
+        cell = np.float32(grid.cell[0])
+        mass = np.bincount(self.landmark, self.weight, landmarks).astype(np.float32)
+        mean, shares = (self.xy - np.array(grid.origin, "f")) / cell, self.weight / mass[self.landmark]
+        blur = bandwidth * CELLS_PER_BOX
+        density = draw_gaussians(GRID_CELLS, landmarks, self.landmark, mean, self.covariance / cell**2, shares, blur)
+        return replace(grid, density=density)
+
+
+def count_votes(batches: Iterable[Votes], box: Box, landmarks: int, bandwidth: float) -> VoteMaps:
+    """`Votes.to_maps` for point votes that come a batch at a time."""
+    maps = maps_over(box, np.zeros((landmarks, GRID_CELLS, GRID_CELLS), np.float32))
+    mass = np.zeros(landmarks)
+    for votes in batches:
+        _add_points(maps.density.ravel(), mass, votes.landmark, votes.xy, votes.weight, *maps.origin, maps.cell[0])
+    return replace(maps, density=smooth(maps.density, mass, bandwidth))
 
 
 def smooth(counts: np.ndarray, mass: np.ndarray, bandwidth: float) -> np.ndarray:
@@ -78,15 +103,19 @@ def smooth(counts: np.ndarray, mass: np.ndarray, bandwidth: float) -> np.ndarray
 
 
 @kernel
-def _add_points(counts: np.ndarray, landmark: np.ndarray, cells: np.ndarray, weight: np.ndarray) -> None:
-    """Share each vote, at cells (V, 2), among its four nearest cells of counts (L, rows, columns)."""
+def _add_points(
+    counts: np.ndarray,
+    mass: np.ndarray,
+    landmark: np.ndarray,
+    xy: np.ndarray,
+    weight: np.ndarray,
+    left: float,
+    top: float,
+    cell: float,
+) -> None:
+    """Add votes at pixels (V, 2) to their landmark's grid in flat `counts`, and all of their weight to mass (L,)."""
     for vote in range(len(weight)):
-        x, y = cells[vote, 0], cells[vote, 1]
-        if 0 <= x < counts.shape[2] - 1 and 0 <= y < counts.shape[1] - 1:
-            column, row = int(x), int(y)
-            right, lower = x - column, weight[vote] * (y - row)
-            upper = weight[vote] - lower
-            counts[landmark[vote], row, column] += upper * (1 - right)
-            counts[landmark[vote], row, column + 1] += upper * right
-            counts[landmark[vote], row + 1, column] += lower * (1 - right)
-            counts[landmark[vote], row + 1, column + 1] += lower * right
+        x, y = (xy[vote, 0] - left) / cell, (xy[vote, 1] - top) / cell
+        mass[np.uint32(landmark[vote])] += weight[vote]
+        if (x >= 0) & (x < GRID_CELLS - 1) & (y >= 0) & (y < GRID_CELLS - 1):
+            share_point(counts, landmark[vote] * GRID_CELLS * GRID_CELLS, GRID_CELLS, x, y, weight[vote])
