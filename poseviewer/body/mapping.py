@@ -36,8 +36,8 @@ def recipes(source: Skeleton, target: Skeleton = BODY, chosen: Mapping[str, str]
     `chosen` names the source landmark for some of the target's, where the names alone do not tell.
     """
     index = {plain_name(name): i for i, name in reversed(list(enumerate(source.landmarks)))}
-    # Halpe's "head" is the top of the head.
-    if {"head", "neck", "hip", "left_ear"} <= index.keys():
+    # Beside a nose and a neck, as in Halpe and Pose2Sim, "head" is the top of the head.
+    if {"head", "neck", "nose"} <= index.keys():
         index["headtop"] = index.pop("head")
     own_names = {plain_name(name) for name in target.landmarks}
     found = []

@@ -1,0 +1,1 @@
+"""Motion capture: one module for each format, and how markers and rigs become the body."""
