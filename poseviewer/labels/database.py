@@ -53,7 +53,7 @@ class ProjectInUse(InputError):
 
 
 class Database:
-    """With `drafts`, the database stays in memory until `keep` moves it to the first of those paths that works."""
+    """With `drafts`, it stays in memory until a change worth keeping moves it to the first such path that works."""
 
     def __init__(self, path: Path, *, read_only: bool = False, drafts: Sequence[Path] = ()) -> None:
         self.path = path
@@ -121,6 +121,15 @@ class Database:
                 self._writer.rollback()
         self._unflushed.set()
 
+    def prepare_for_writing(self) -> None:
+        """The first thing that changes the file, so call it only once the file has proved sound."""
+        with self._plain_errors():
+            self._writer.executescript(
+                "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = OFF;"
+                "PRAGMA wal_autocheckpoint = 0; PRAGMA journal_size_limit = 4000000"
+            )
+        self._flusher.start()
+
     def copy_to(self, path: Path) -> None:
         with atomic_output(path) as draft:
             self.query("VACUUM INTO ?", str(draft))
@@ -171,11 +180,6 @@ class Database:
                 raise InputError("it was written by a newer poseviewer; update to open it", self.path)
             if not self.read_only:
                 self._take_claim()
-                connection.executescript(
-                    "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = OFF;"
-                    "PRAGMA wal_autocheckpoint = 0; PRAGMA journal_size_limit = 4000000"
-                )
-                self._flusher.start()
         except BaseException:
             connection.close()
             self._release_claim()
@@ -215,8 +219,11 @@ class Database:
                     raise
         self.path = path
         in_memory, self._writer = self._writer, self._open()
-        self._drafts = []
-        in_memory.close()
+        try:
+            self.prepare_for_writing()
+        finally:
+            self._drafts = []
+            in_memory.close()
 
     def _flush_until_closed(self) -> None:
         """Waiting for the disk happens here, so that no edit does."""

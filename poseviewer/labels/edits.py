@@ -6,6 +6,7 @@ from contextlib import contextmanager
 import numpy as np
 from numpy.typing import ArrayLike
 
+from poseviewer.body.mapping import recipes
 from poseviewer.body.skeleton import Skeleton
 from poseviewer.labels.poses import Origin, Visibility
 from poseviewer.labels.project import LABELS, Project
@@ -16,7 +17,7 @@ from poseviewer.support.errors import InputError
 
 # Landmarks by index. None stands for all of them.
 Landmarks = Sequence[int] | None
-# The note that holds a colleague's points where they disagree with ours: landmark name -> {xy, visibility, source}.
+# The note that holds a colleague's points where they disagree with ours: landmark -> [{xy, visibility, source}].
 DISPUTED = "disputed"
 
 
@@ -111,8 +112,7 @@ def swap_sides(project: Project, video: int, frames: range, person: int, landmar
     with project.store.edit("Swap left and right"):
         for layer in (LABELS, *project.methods(video), IDENTITY_PINS):
             own = project.skeleton_of(video, layer)
-            # Twins that only this layer has, such as hands for wrists, go along when the whole body is swapped.
-            order = own.mirror if landmarks is None else _order(own, twin)
+            order = _swapped_order(own, skeleton, {index for pair in pairs for index in pair})
             rows = project.rows(video, layer, frames.start, frames.stop).of_person(person)
             project.put_rows(video, layer, Rows(rows.frame, rows.person, rows.points[:, order]))
         shown = project.shown_rows(video, frames.start, frames.stop).of_person(person)
@@ -166,9 +166,13 @@ def _renamed_note(note: list[str] | dict[str, object], new_name: Mapping[str, st
     return sorted(new_name[name] for name in note if name in new_name) or None
 
 
-def _order(skeleton: Skeleton, twin: Mapping[str, str]) -> list[int]:
-    names = skeleton.landmarks
-    return [names.index(twin[name]) if twin.get(name) in names else index for index, name in enumerate(names)]
+def _swapped_order(own: Skeleton, labelled: Skeleton, swapped: set[int]) -> np.ndarray:
+    """The order that swaps those pairs of a layer's own skeleton that stand for swapped landmarks of the labels."""
+    if own.landmarks == labelled.landmarks:
+        chosen = [index in swapped for index in range(len(own))]
+        return np.where(chosen, labelled.mirror, np.arange(len(own)))
+    chosen = [any(set(way) <= swapped for way in ways) for ways in recipes(labelled, own)]
+    return np.where(np.logical_or(chosen, np.take(chosen, own.mirror)), own.mirror, np.arange(len(own)))
 
 
 def _mask(points: np.ndarray, landmarks: Landmarks) -> np.ndarray:

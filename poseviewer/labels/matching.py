@@ -12,6 +12,11 @@ SAME_PERSON = 0.25
 _SMALLEST_SIZE_PX = 40.0
 
 
+def pose_sizes(xy: np.ndarray) -> np.ndarray:
+    """(N,): the longest side of each pose (N, L, 2), and a least size for a pose of a point or two."""
+    return np.fmax(np.fmax.reduce(np.fmax.reduce(xy, 1) - np.fmin.reduce(xy, 1), 1), _SMALLEST_SIZE_PX)
+
+
 def distances(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """(N,): the mean distance of poses (N, L, 2) over the points that both have, as a share of their size.
 
@@ -19,8 +24,7 @@ def distances(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """
     apart = np.hypot(*np.moveaxis(a - b, -1, 0))
     shared = np.isfinite(apart).sum(-1)
-    sizes = [np.fmax.reduce(np.fmax.reduce(xy, 1) - np.fmin.reduce(xy, 1), 1) for xy in (a, b)]
-    size = np.fmax(np.fmax(*sizes), _SMALLEST_SIZE_PX)
+    size = np.maximum(pose_sizes(a), pose_sizes(b))
     return np.where(shared > 0, np.nansum(apart, -1) / np.maximum(shared, 1) / size, np.inf)
 
 

@@ -42,6 +42,10 @@ class Project:
     def __init__(self, database: Database) -> None:
         try:
             self.store = Store(database)
+            if database.on_disk and self.store.setting(NONE, "skeleton") is None:
+                raise InputError(DAMAGED, database.path)
+            if database.on_disk and not database.read_only:
+                database.prepare_for_writing()
         except BaseException:
             database.close()
             raise
@@ -51,11 +55,7 @@ class Project:
     @classmethod
     def open(cls, path: StrPath, *, read_only: bool = False) -> Self:
         """One window at a time can edit a project; reading is always possible."""
-        project = cls(Database(Path(path).resolve(), read_only=read_only))
-        if project.store.setting(NONE, "skeleton") is None:
-            project.close()
-            raise InputError(DAMAGED, path)
-        return project
+        return cls(Database(Path(path).resolve(), read_only=read_only))
 
     @classmethod
     def draft(cls, *paths: Path, skeleton: Skeleton = BODY) -> Self:
@@ -278,7 +278,7 @@ class Project:
         if not (method := method or self.method(video)):
             return labels
         results = self.rows(video, method, start, stop)
-        return labels.over(results.renamed(self.skeleton_of(video, method).landmarks, self.skeleton.landmarks))
+        return labels.over(results.mapped(self.skeleton_of(video, method), self.skeleton))
 
     def put_rows(self, video: int, layer: str, rows: Rows) -> None:
         """Inside `store.edit`."""

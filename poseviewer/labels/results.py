@@ -57,6 +57,8 @@ class ResultWriter:
         self.step = step or (entered[0] if entered else project.step("Propagate" if layer == LABELS else "Estimate"))
         self.person_of_track: dict[int, int] = {}
         self._vouched: set[int] = set()
+        # Tracks that have so far been seen only in swapped stretches, where they may show the other person.
+        self._provisional: set[int] = set()
 
     def store(
         self,
@@ -75,7 +77,7 @@ class ResultWriter:
         project, video = self.project, self.video
         project.check_fits(video, poses)
         skeleton = project.skeleton if self.layer == LABELS else poses.skeleton
-        rows = Rows.from_poses(poses).renamed(poses.skeleton.landmarks, skeleton.landmarks)
+        rows = Rows.from_poses(poses).mapped(poses.skeleton, skeleton)
         if self.layer == LABELS:
             # Keyframes that come back with a propagation may have been moved or undone since it began.
             rows.points[~np.isin(rows.points["origin"], (Origin.TRACKED, Origin.ESTIMATED))] = NO_POINT
@@ -85,7 +87,7 @@ class ResultWriter:
                 project.prepare_layer(video, self.layer, skeleton, info)
                 project.choose_method(video, self.layer)
             if not self.identified and len(rows):
-                self._identify(rows.renamed(skeleton.landmarks, project.skeleton.landmarks))
+                self._identify(rows.mapped(skeleton, project.skeleton))
             for start, stop in commit_ranges(covered.astype(np.int64)):
                 with project.store.edit("", automatic=True):
                     if video not in project.videos or project.skeleton_of(video, self.layer) != skeleton:
@@ -128,7 +130,7 @@ class ResultWriter:
         if not self.identified:
             pins = self._confirmed_labels(start, stop).over(pins)
         pinned = np.zeros(len(rows), bool)
-        for row, pin in match_rows(rows.renamed(skeleton.landmarks, project.skeleton.landmarks), pins):
+        for row, pin in match_rows(rows.mapped(skeleton, project.skeleton), pins):
             person = self._heir(int(pins.person[pin]))
             if person == _DROPPED and (self.identified or rows.person[row] in self._vouched):
                 continue
@@ -142,7 +144,7 @@ class ResultWriter:
         rows = rows.with_people(people)
 
         if len(sides := project.rows(video, SIDE_PINS, start, stop)):
-            pinned_xy = sides.renamed(project.skeleton.landmarks, skeleton.landmarks).on(rows).points["xy"]
+            pinned_xy = sides.mapped(project.skeleton, skeleton).on(rows).points["xy"]
             for pair in map(list, skeleton.pairs):
                 xy, pin_xy = rows.points["xy"][:, pair], pinned_xy[:, pair]
                 kept, swapped = (np.linalg.norm(way - pin_xy, axis=-1) for way in (xy, xy[:, ::-1]))
@@ -167,10 +169,15 @@ class ResultWriter:
     def _identify(self, rows: Rows) -> None:
         """Give each new track to a person: by position, else by number, else to someone without poses, else anew."""
         frames = {track: set(rows.frame[rows.person == track].tolist()) for track in np.unique(rows.person).tolist()}
-        if frames.keys() <= self.person_of_track.keys():
+        undecided = frames.keys() - (self.person_of_track.keys() - self._provisional)
+        if not undecided:
             return
         project, video = self.project, self.video
-        votes, present = self._votes(rows)
+        votes, present, pinned_frames = self._votes(rows)
+        for track in undecided:
+            if track in self.person_of_track:
+                votes[track, self.person_of_track.pop(track)] += 1
+        self._provisional = self._provisional - undecided | {t for t in undecided if frames[t] <= pinned_frames}
         busy = {person: set(frames[track]) for track, person in self.person_of_track.items() if track in frames}
         for (track, person), count in votes.most_common():
             if track not in self.person_of_track and frames[track].isdisjoint(busy.get(person, ())):
@@ -186,19 +193,19 @@ class ResultWriter:
             fresh = 1 + max([*stored, *taken], default=-1)
             self.person_of_track[track] = track if track in spare else next(unused, fresh)
 
-    def _votes(self, rows: Rows) -> tuple[Counter[tuple[int, int]], set[int]]:
-        """How strongly each track is each person, and who is known to be somewhere in these frames."""
+    def _votes(self, rows: Rows) -> tuple[Counter[tuple[int, int]], set[int], set[int]]:
+        """How strongly each track is each person, who is known to be in these frames, and which are pinned."""
         project, video = self.project, self.video
         start, stop = int(rows.frame[0]), int(rows.frame[-1]) + 1
-        names = project.skeleton.landmarks
         pins = project.rows(video, IDENTITY_PINS, start, stop)
         earlier = project.rows(video, LABELS, max(start - _REACH_FRAMES, 0), stop + _REACH_FRAMES)
         for method in project.methods(video):
             results = project.rows(video, method, max(start - _REACH_FRAMES, 0), stop + _REACH_FRAMES)
-            earlier = earlier.over(results.renamed(project.skeleton_of(video, method).landmarks, names))
+            earlier = earlier.over(results.mapped(project.skeleton_of(video, method), project.skeleton))
         living = [person.id for person in project.people(video)]
         # Inside a swapped stretch a track shows the other person, so those frames count for little.
-        unpinned = rows[~np.isin(rows.frame, pins.frame[np.isin(pins.person, living)])]
+        pinned_frames = pins.frame[np.isin(pins.person, living)]
+        unpinned = rows[~np.isin(rows.frame, pinned_frames)]
         boxes = project.boxes(video, start, stop)
         votes: Counter[tuple[int, int]] = Counter()
         for matches, weight in (
@@ -211,7 +218,8 @@ class ResultWriter:
         ):
             votes.update({pair: count * weight for pair, count in matches.items()})
         present = earlier.person[np.isin(earlier.frame, rows.frame) & placed(earlier.points).any(1)]
-        return votes, {*present.tolist(), *(person for frame in boxes.values() for person in frame)}
+        boxed = {person for frame in boxes.values() for person in frame}
+        return votes, {*present.tolist(), *boxed}, set(pinned_frames.tolist())
 
     def _has_poses(self, person: int) -> bool:
         return any(

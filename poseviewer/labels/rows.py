@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from poseviewer.body.skeleton import Skeleton
 from poseviewer.labels.poses import Origin, Poses, Visibility
+from poseviewer.labels.remap import to_skeleton
 from poseviewer.labels.store import Entry
 
 # An origin that never leaves the project: a person deleted this point, and nothing automatic may bring it back.
@@ -133,6 +134,12 @@ class Rows:
         top["xyz"] = np.where(np.isnan(top["xyz"]) & exists(top)[..., None], rows.points["xyz"], top["xyz"])
         np.copyto(rows.points, top, where=top["origin"] != Origin.NONE)
         return rows
+
+    def mapped(self, source: Skeleton, target: Skeleton) -> "Rows":
+        """From one skeleton to another by meaning, so that a wrist is a hand. Deletions are not carried over."""
+        if source.landmarks == target.landmarks:
+            return self
+        return Rows.from_poses(to_skeleton(self.to_poses(source, np.zeros(len(self))), target)).on(self)
 
     def renamed(self, source: Sequence[str], target: Sequence[str | None]) -> "Rows":
         """From one list of landmarks to another, by name."""
