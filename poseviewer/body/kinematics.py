@@ -80,12 +80,13 @@ def trunk_frames(xyz: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.stack([np.cross(ahead, hips), ahead, hips], -1), np.stack([down, facing, np.cross(down, facing)], -1)
 
 
-def local_directions(xyz: np.ndarray) -> np.ndarray:
+def local_directions(xyz: np.ndarray, frames: tuple[np.ndarray, np.ndarray] | None = None) -> np.ndarray:
     """Limb directions (..., 14, 3) in the chest's frame above the waist and in the pelvis's frame below it.
 
     The spine's own direction says nothing in the chest's frame, so its row holds the line of the hips instead.
+    `frames` are the poses' `trunk_frames`, if they are at hand.
     """
-    pelvis, chest = trunk_frames(xyz)
+    pelvis, chest = frames or trunk_frames(xyz)
     directions = limb_directions(xyz)
     directions[..., 0, :] = pelvis[..., 2]
     waist = LIMB_TO[Joint.RIGHT_HIP]
@@ -126,6 +127,19 @@ def angles_of(local: np.ndarray) -> np.ndarray:
     return angles
 
 
+def angle_weights(angles: np.ndarray) -> np.ndarray:
+    """How much a change in each of the angles (..., 24) counts, from 0 to 1.
+
+    Euler angles swing wildly where the pose barely moves: the twist of a straight limb, and the flexion and twist of
+    one that points sideways.
+    """
+    flexion, abduction, twist, bend = CHAIN_ANGLES.T
+    weights = np.ones_like(angles)
+    weights[..., flexion] = np.cos(angles[..., abduction])
+    weights[..., twist] = np.sin(angles[..., bend]) * weights[..., flexion]
+    return weights
+
+
 def local_frames(angles: np.ndarray, pelvis: np.ndarray | None = None) -> np.ndarray:
     """The frame (..., 14, 3, 3) of every limb, from the angles (..., 24) and the pelvis's frame."""
     from scipy.spatial.transform import Rotation
@@ -162,7 +176,7 @@ def forward_kinematics(angles: np.ndarray, lengths: np.ndarray, pelvis: np.ndarr
 
 def wrapped(angles: np.ndarray) -> np.ndarray:
     """The same angles between -pi and pi."""
-    return (angles + np.pi) % (2 * np.pi) - np.pi
+    return angles - 2 * np.pi * np.rint(angles / (2 * np.pi))
 
 
 def _arcsin(sine: np.ndarray) -> np.ndarray:

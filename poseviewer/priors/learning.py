@@ -80,7 +80,7 @@ class PriorLearner:
     @cached_property
     def _joints(self) -> JointStatistics:
         self._progress.update(0, "Learning joint statistics")
-        return JointStatistics.learn(np.concatenate(self._recorded))
+        return JointStatistics.learn(np.concatenate(self._recorded), self._progress.part(0, 0.3))
 
     @cached_property
     def _clusters(self) -> Clusters:

@@ -5,6 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from poseviewer.body.kinematics import unit
+from poseviewer.support.archive import Tree
+
 _MOST_SAMPLES = 30_000
 _SAMPLES_PER_COMPONENT = 50
 
@@ -29,6 +32,15 @@ class Mixture:
             model.fit(chosen.astype(float))
         return cls(model.weights_, model.means_, model.covariances_)
 
+    @classmethod
+    def from_tree(cls, tree: Tree, size: int) -> "Mixture":
+        weights = np.asarray(tree["weights"], float).ravel()
+        means = np.asarray(tree["means"], float).reshape(len(weights), size)
+        covariances = np.asarray(tree["covariances"], float).reshape(len(weights), size, size)
+        if not (weights.min() > 0 and np.isfinite(means).all() and np.isfinite(np.linalg.cholesky(covariances)).all()):
+            raise ValueError("its joint probabilities are impossible")
+        return cls(weights, means, covariances)
+
     def widened(self, spread: np.ndarray) -> "Density":
         """The density of the vectors when each is measured with an error of `spread` (D / 3,) radians."""
         count, size = self.means.shape
@@ -36,9 +48,7 @@ class Mixture:
         precisions = np.linalg.inv(covariances)
         pulls = np.einsum("kij,kj->ki", precisions, self.means)
         # The vectors never leave their spheres, so a component's spread across them must not dilute it.
-        outward = (
-            self.means.reshape(count, -1, 3) / np.linalg.norm(self.means.reshape(count, -1, 3), axis=-1)[..., None]
-        )
+        outward = unit(self.means.reshape(count, -1, 3))
         radial = np.einsum("kvi,kvivj,kvj->kv", outward, covariances.reshape(count, -1, 3, size // 3, 3), outward)
         constant = np.log(self.weights) + 0.5 * (
             np.log(2 * np.pi * radial).sum(1)

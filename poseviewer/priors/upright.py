@@ -3,7 +3,7 @@
 import numpy as np
 
 from poseviewer.body.kinematics import (
-    CHAIN_ANGLES,
+    angle_weights,
     angles_of,
     assemble,
     limb_directions,
@@ -29,17 +29,13 @@ def interpolate(first: np.ndarray, second: np.ndarray, fraction: np.ndarray | fl
 
 
 def comparable_angles(directions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The joint angles and the trunk's pitch and roll (..., 26), and how much a difference in each one counts.
+    """The joint angles and the trunk's pitch and roll (..., 26), and their `angle_weights`.
 
-    Euler angles swing wildly where the pose barely moves: the twist of a straight limb, and the flexion and twist of
-    one that points sideways. There they count for less, or every such frame would be a new pose.
+    The search turns a pose about the vertical but hardly tips it, so lying is another pose than standing.
     """
     xyz = assemble(directions, np.ones(directions.shape[-2], directions.dtype))
-    vertical = trunk_frames(xyz)[1][..., 1, :]
-    pitch, roll = np.arctan2(vertical[..., 1], vertical[..., 0]), np.arcsin(np.clip(vertical[..., 2], -1, 1))
-    angles = np.concatenate([angles_of(local_directions(xyz)), pitch[..., None], roll[..., None]], -1)
-    flexion, abduction, twist, bend = CHAIN_ANGLES.T
-    weights = np.ones_like(angles)
-    weights[..., flexion] = np.cos(angles[..., abduction])
-    weights[..., twist] = np.sin(angles[..., bend]) * weights[..., flexion]
-    return angles, weights
+    frames = trunk_frames(xyz)
+    down, forward, right = np.moveaxis(frames[1][..., 1, :], -1, 0)
+    trunk = np.stack([np.arctan2(forward, down), np.arcsin(np.clip(right, -1, 1))], -1)
+    angles = np.concatenate([angles_of(local_directions(xyz, frames)), trunk], -1)
+    return angles, angle_weights(angles)
