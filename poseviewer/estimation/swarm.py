@@ -203,9 +203,9 @@ class Search:
                 pair = np.empty((2, 1), np.int64)
                 kernels.locate(self.space, anchor, along, k, pair, mix[k : k + 1])
                 ends[:, k] = pair[:, 0]
-        body, turned = np.zeros((2, len(BODY), 3, count), np.float32)
+        body, turned = np.zeros((2, 3, len(BODY), count), np.float32)
         shift, scores = np.empty((7, count), np.float32), np.empty(count, np.float32)
         kernels.shape(self.space, ends, mix, body, scores)
         kernels.turn(position, body, shift, turned)
         kernels.fit_box(self.target, position, turned, shift, scores)
-        return (turned + shift[:3]).transpose(2, 0, 1) @ self.evidence.to_camera.T
+        return (turned + shift[:3, None]).T @ self.evidence.to_camera.T

@@ -1,6 +1,7 @@
 """The swarm's inner loops. Particles lie along the last axis of every array, so each loop runs on vector lanes.
 
-P is the number of particles in a swarm, S of swarms and D of search dimensions.
+P is the number of particles in a swarm, S of swarms and D of search dimensions. Bodies are (3, 15, P), not (15, 3, P):
+the compiler vectorises a loop only if the rows that it writes stay apart over the whole of the loop around it.
 """
 
 from typing import NamedTuple
@@ -110,7 +111,7 @@ def locate(space: Space, anchor: np.ndarray, along: np.ndarray, salt: int, ends:
 
 @kernel
 def shape(space: Space, ends: np.ndarray, mix: np.ndarray, body: np.ndarray, scores: np.ndarray) -> None:
-    """Write each particle's interpolated landmarks (15, 3, P), and its pose's bonus to scores (P,)."""
+    """Write each particle's interpolated landmarks (3, 15, P), and its pose's bonus to scores (P,)."""
     limbs, count = space.limbs, len(mix)
     for p in range(count):
         first, second, t = np.uint32(ends[0, p]), np.uint32(ends[1, p]), mix[p]
@@ -118,49 +119,47 @@ def shape(space: Space, ends: np.ndarray, mix: np.ndarray, body: np.ndarray, sco
         for limb in range(_LANDMARKS - 1):
             for axis in range(3):
                 a = limbs[first, 3 * limb + axis]
-                body[np.uint32(CHILDREN[limb]), axis, p] = a + t * (limbs[second, 3 * limb + axis] - a)
+                body[axis, np.uint32(CHILDREN[limb]), p] = a + t * (limbs[second, 3 * limb + axis] - a)
     for limb in range(_LANDMARKS - 1):
-        parent, child, length = body[PARENTS[limb]], body[CHILDREN[limb]], space.lengths[limb]
+        parent, child, length = np.uint32(PARENTS[limb]), np.uint32(CHILDREN[limb]), space.lengths[limb]
         for p in range(count):
-            x, y, z = child[0, p], child[1, p], child[2, p]
+            x, y, z = body[0, child, p], body[1, child, p], body[2, child, p]
             scale = length / np.sqrt(x * x + y * y + z * z + f32(1e-9))
-            child[0, p], child[1, p], child[2, p] = x * scale, y * scale, z * scale
-        for axis in range(3):
-            for p in range(count):
-                child[axis, p] += parent[axis, p]
+            x, y, z = body[0, parent, p] + x * scale, body[1, parent, p] + y * scale, body[2, parent, p] + z * scale
+            body[0, child, p], body[1, child, p], body[2, child, p] = x, y, z
 
 
 @kernel
 def turn(position: np.ndarray, body: np.ndarray, trig: np.ndarray, turned: np.ndarray) -> None:
-    """Write the bodies (15, 3, P), turned, tilted and rolled as `position` (D, P) says. `trig` (6, P) is scratch."""
+    """Write the bodies (3, 15, P), turned, tilted and rolled as `position` (D, P) says. `trig` (6, P) is scratch."""
     count = position.shape[1]
     for d in range(3):
         for p in range(count):
             trig[d, p], trig[3 + d, p] = _sin_cos(position[d, p])
     for j in range(_LANDMARKS):
         for p in range(count):
-            x = trig[3 + TURN, p] * body[j, 0, p] + trig[TURN, p] * body[j, 2, p]
-            z = trig[3 + TURN, p] * body[j, 2, p] - trig[TURN, p] * body[j, 0, p]
-            y = trig[3 + TILT, p] * body[j, 1, p] - trig[TILT, p] * z
-            z = trig[TILT, p] * body[j, 1, p] + trig[3 + TILT, p] * z
+            x = trig[3 + TURN, p] * body[0, j, p] + trig[TURN, p] * body[2, j, p]
+            z = trig[3 + TURN, p] * body[2, j, p] - trig[TURN, p] * body[0, j, p]
+            y = trig[3 + TILT, p] * body[1, j, p] - trig[TILT, p] * z
+            z = trig[TILT, p] * body[1, j, p] + trig[3 + TILT, p] * z
             x, y = trig[3 + ROLL, p] * x - trig[ROLL, p] * y, trig[ROLL, p] * x + trig[3 + ROLL, p] * y
-            turned[j, 0, p], turned[j, 1, p], turned[j, 2, p] = x, y, z
+            turned[0, j, p], turned[1, j, p], turned[2, j, p] = x, y, z
 
 
 @kernel
 def fit_box(target: Target, position: np.ndarray, turned: np.ndarray, shift: np.ndarray, scores: np.ndarray) -> None:
-    """Write the shifts that put the bodies (15, 3, P) in the box to shift[:3], and charge scores (P,) for the misfit.
+    """Write the shifts that put the bodies (3, 15, P) in the box to shift[:3], and charge scores (P,) for the misfit.
 
     `shift` is (7, P); its last rows are scratch.
     """
-    count, size = position.shape[1], target.width + target.height
+    count, size, first = position.shape[1], target.width + target.height, np.uint32(target.first_boxed)
     for axis in range(2):
         for p in range(count):
-            shift[3 + axis, p] = shift[5 + axis, p] = turned[_LANDMARKS - 1, axis, p]
-        for j in range(target.first_boxed, _LANDMARKS - 1):
-            for p in range(count):
-                value, low, high = turned[j, axis, p], shift[3 + axis, p], shift[5 + axis, p]
-                shift[3 + axis, p], shift[5 + axis, p] = value if value < low else low, value if value > high else high
+            low = high = turned[axis, first, p]
+            for j in range(1, _LANDMARKS):
+                value = turned[axis, j, p]
+                low, high = value if value < low else low, value if value > high else high
+            shift[3 + axis, p], shift[5 + axis, p] = low, high
     for p in range(count):
         width, height = shift[5, p] - shift[3, p], shift[6, p] - shift[4, p]
         scale = size * (_ONE + position[SIZE, p]) / (width + height)
@@ -177,15 +176,15 @@ def fit_box(target: Target, position: np.ndarray, turned: np.ndarray, shift: np.
 
 @kernel
 def add_votes(target: Target, turned: np.ndarray, shift: np.ndarray, cells: np.ndarray, scores: np.ndarray) -> None:
-    """Project the shifted bodies (15, 3, P), and add what the table holds there to scores (P,). `cells` is (15, P)."""
+    """Project the shifted bodies (3, 15, P), and add what the table holds there to scores (P,). `cells` is (15, P)."""
     count, table, focal = len(scores), target.table, target.focal
     middle, last = f32(TABLE_SIZE / 2), f32(TABLE_SIZE - 1)
     for j in range(_LANDMARKS):
         for p in range(count):
-            depth = turned[j, 2, p] + shift[2, p]
+            depth = turned[2, j, p] + shift[2, p]
             scale = focal / (depth if depth > _ONE else _ONE)
-            x = middle + scale * (turned[j, 0, p] + shift[0, p])
-            y = middle + scale * (turned[j, 1, p] + shift[1, p])
+            x = middle + scale * (turned[0, j, p] + shift[0, p])
+            y = middle + scale * (turned[1, j, p] + shift[1, p])
             # Written so that even a NaN ends up inside the table.
             x, y = x if x > f32(0) else f32(0), y if y > f32(0) else f32(0)
             x, y = x if x < last else last, y if y < last else last
@@ -285,7 +284,7 @@ def advance(
     `noise` holds NOISE_PERIOD + P uniform numbers.
     """
     count = swarms.position.shape[2]
-    body, turned = np.zeros((_LANDMARKS, 3, count), f32), np.empty((_LANDMARKS, 3, count), f32)
+    body, turned = np.zeros((3, _LANDMARKS, count), f32), np.empty((3, _LANDMARKS, count), f32)
     scratch, scores, mix = np.empty((7, count), f32), np.empty(count, f32), np.zeros(count, f32)
     ends, cells = np.zeros((2, count), np.int64), np.empty((_LANDMARKS, count), np.uint32)
     for s in which:
@@ -317,4 +316,4 @@ def _repeat(pose: np.ndarray, body: np.ndarray) -> None:
         for axis in range(3):
             value = pose[j, axis]
             for p in range(body.shape[2]):
-                body[j, axis, p] = value
+                body[axis, j, p] = value

@@ -11,7 +11,7 @@ from poseviewer.body.measures import body_height, limb_lengths
 from poseviewer.priors.examples import EXAMPLE_SPACING, Clusters, cluster_poses
 from poseviewer.priors.graph import join_poses
 from poseviewer.priors.joints import JointStatistics
-from poseviewer.priors.prior import KINDS, Prior
+from poseviewer.priors.prior import Prior, check_kind
 from poseviewer.priors.splines import SPLINE_TOLERANCE, supporting_poses
 from poseviewer.priors.upright import upright_directions
 from poseviewer.support.errors import InputError
@@ -49,8 +49,7 @@ class PriorLearner:
         self._credit, self._progress = credit, progress
 
     def learn(self, kind: str) -> Prior:
-        if kind not in KINDS:
-            raise InputError(f"there is no kind of prior called {kind!r}; choose from {', '.join(KINDS)}")
+        check_kind(kind)
         frames = sum(map(len, self._recorded))
         proportions, joints = self._proportions(), self._joints
         if kind == "splines" and self._fewest_members == 1:

@@ -53,6 +53,17 @@ class Prior:
         return f"{len(self):,} poses{joined.get(self.kind, '')}, learned from {self.frames:,} frames"
 
 
+def check_kind(kind: str) -> None:
+    if kind not in KINDS:
+        raise InputError(f"there is no kind of prior called {kind!r}; choose from {', '.join(KINDS)}")
+
+
+def check_prior_name(path: StrPath) -> None:
+    """A forgotten name after -o would otherwise put a prior in place of a recording."""
+    if Path(path).suffix.lower() != SUFFIX:
+        raise InputError(f"a prior's name must end in {SUFFIX}", path)
+
+
 def load_prior(source: Prior | StrPath = "examples") -> Prior:
     """A built-in prior by the name of its kind, or a prior file."""
     if isinstance(source, Prior):
