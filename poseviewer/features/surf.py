@@ -102,11 +102,12 @@ def _turns(x: float, y: float) -> float:
 
 @kernel
 def _sample_window(integral: np.ndarray, x: float, y: float, scale: float, angle: float, window: np.ndarray) -> None:
-    """Fill the square window with the sums of boxes, `scale` wide and apart, on a grid turned about (x, y).
+    """Fill the square window with the sums of boxes, `scale` apart, on a grid turned about (x, y).
 
-    Boxes are interpolated between whole pixels, and those past the picture's edge are moved inside it.
+    Boxes overlap a little, so that a turned grid misses no pixel. They are interpolated between whole pixels, and
+    those past the picture's edge are moved inside it.
     """
-    side = max(round(scale), 1)
+    side = round(scale + 0.75)
     one, middle = np.float32(1), np.float32((len(window) - 1) / 2)
     cos, sin = np.float32(scale * math.cos(angle)), np.float32(scale * math.sin(angle))
     last_x, last_y = np.float32(integral.shape[1] - side - 1.01), np.float32(integral.shape[0] - side - 1.01)

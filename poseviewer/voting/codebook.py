@@ -25,7 +25,7 @@ SOFT_WORDS = 3
 _SOFTNESS = 0.05  # a word this much further away, in squared distance, is less likely by a factor of e
 _RNN_POINTS = 6000
 _KMEANS_POINTS_PER_WORD = 20
-COMPACTNESS = {("surf", 64): 0.55, ("surf", 128): 0.62, ("sift", 128): 0.75}
+COMPACTNESS = {("surf", 64): 0.46, ("surf", 128): 0.62, ("sift", 128): 0.78}
 
 
 class Crop(NamedTuple):

@@ -113,29 +113,27 @@ def share_point(counts: np.ndarray, first: int, side: int, x: float, y: float, w
     counts[np.uint64(cell + side + 1)] += lower * right
 
 
-def climb(seeds: np.ndarray, mean: np.ndarray, covariance: np.ndarray, weight: np.ndarray, blur: float) -> np.ndarray:
-    """The highest peak (2,) that hill climbing reaches from the seeds (S, 2), on Gaussians widened by `blur`."""
+def climb(seed: np.ndarray, mean: np.ndarray, covariance: np.ndarray, weight: np.ndarray, blur: float) -> np.ndarray:
+    """The peak (2,) that hill climbing reaches from the seed, on Gaussians widened by `blur`."""
     xx, xy, yy = covariance[:, 0] + blur**2, covariance[:, 1], covariance[:, 2] + blur**2
     determinant = xx * yy - xy**2
     terms = np.array([*mean.T, yy / determinant, -xy / determinant, xx / determinant, weight / np.sqrt(determinant)])
-    tops = [_climb(terms.astype(np.float32), x, y, 0.02 * blur) for x, y in seeds.astype(np.float32)]
-    return np.array(max(tops)[1:])
+    return np.array(_climb(terms.astype(np.float32), np.float32(seed[0]), np.float32(seed[1]), 0.01 * float(blur)))
 
 
 @kernel
-def _climb(terms: np.ndarray, x: np.float32, y: np.float32, still: float) -> tuple[float, float, float]:
-    """Height, x and y of a peak. `terms` (6, N) are the means, the inverse covariances and the Gaussians' heights.
+def _climb(terms: np.ndarray, x: np.float32, y: np.float32, still: float) -> tuple[float, float]:
+    """`terms` (6, N) are the means, the inverse covariances and the Gaussians' heights.
 
     Each step goes to the mean of the means, weighted by density and inverse covariance, which never goes downhill.
     """
-    height = np.float32(0)
     for _ in range(100):
-        height = xx = xy = yy = pull_x = pull_y = np.float32(0)
+        xx = xy = yy = pull_x = pull_y = np.float32(0)
         for i in range(terms.shape[1]):
             dx, dy = terms[0, i] - x, terms[1, i] - y
             u, v = terms[2, i] * dx + terms[3, i] * dy, terms[3, i] * dx + terms[4, i] * dy
             density = terms[5, i] * decay(np.float32(0.5) * (u * dx + v * dy))
-            height, pull_x, pull_y = height + density, pull_x + density * u, pull_y + density * v
+            pull_x, pull_y = pull_x + density * u, pull_y + density * v
             xx, xy, yy = xx + density * terms[2, i], xy + density * terms[3, i], yy + density * terms[4, i]
         determinant = float(xx) * yy - float(xy) * xy
         if not determinant > 0:
@@ -147,4 +145,4 @@ def _climb(terms: np.ndarray, x: np.float32, y: np.float32, still: float) -> tup
         x, y = np.float32(x + step_x), np.float32(y + step_y)
         if abs(step_x) + abs(step_y) < still:
             break
-    return float(height), float(x), float(y)
+    return float(x), float(y)

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +19,7 @@ from poseviewer.support.errors import InputError
 from poseviewer.support.parallel import parallel_stream
 from poseviewer.support.progress import SILENT, Progress
 from poseviewer.voting.codebook import BOX_PIXELS, Codebook, Crop, sample_size
-from poseviewer.voting.height import vote_for_height
+from poseviewer.voting.height import HeightVoter
 from poseviewer.voting.mixtures import Mixtures
 from poseviewer.voting.observations import Observations, in_box_units
 from poseviewer.voting.shape_model import Example
@@ -67,7 +68,11 @@ class Ism:
 
     def person_height(self, matches: Matches) -> float:
         """In pixels, by the features' votes; NaN if there are none."""
-        return vote_for_height(self.observations, matches)
+        return self.height_voter.height(matches)
+
+    @cached_property
+    def height_voter(self) -> HeightVoter:
+        return HeightVoter(self.observations)
 
     def patches(self, word: int) -> np.ndarray:
         return self.word_patches[word]

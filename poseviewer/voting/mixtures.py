@@ -15,11 +15,10 @@ from poseviewer.voting.strategies import Covariance, Strategy
 from poseviewer.voting.vote_maps import VoteMaps
 from poseviewer.voting.votes import Matches, Votes
 
-BANDWIDTH = 0.3  # of mean shift, as a share of the box's longest side
+BANDWIDTH = 0.2  # of mean shift, as a share of the box's longest side
 MOST_POINTS = 128  # of a word's observations are fitted
 MOST_COMPONENTS = 6
 _EM_ROUNDS = 6
-_SEEDS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,20 +66,16 @@ class Mixtures:
         return self.cast(matches).to_maps(matches.box, self.landmarks, strategy.bandwidth)
 
 
-def climb_to_peaks(votes: Votes, landmarks: int, blur: float, seeds: np.ndarray | None = None) -> np.ndarray:
-    """Each landmark's highest peak (L, 2) in Gaussian votes, widened by `blur` pixels; NaN without votes.
+def climb_to_peaks(votes: Votes, landmarks: int, blur: float, seeds: np.ndarray) -> np.ndarray:
+    """Climb from seeds (L, 2) to each landmark's peak (L, 2) in Gaussian votes that are widened by `blur` pixels.
 
-    The climbs start at the centres of the tallest Gaussians, or at the `seeds` (L, 2) alone.
+    The peaks of the votes' maps make better seeds than any number of draws from the Gaussians.
     """
     assert votes.covariance is not None
-    xx, xy, yy = votes.covariance.T
-    tallness = votes.weight / np.sqrt((xx + blur**2) * (yy + blur**2) - xy**2)
     peaks = np.full((landmarks, 2), np.nan)
-    for landmark in range(landmarks):
+    for landmark in np.flatnonzero(np.isfinite(seeds[:, 0])):
         rows = np.flatnonzero(votes.landmark == landmark)
-        if len(rows):
-            starts = votes.xy[rows[np.argsort(-tallness[rows])[:_SEEDS]]] if seeds is None else seeds[landmark, None]
-            peaks[landmark] = climb(starts, votes.xy[rows], votes.covariance[rows], votes.weight[rows], blur)
+        peaks[landmark] = climb(seeds[landmark], votes.xy[rows], votes.covariance[rows], votes.weight[rows], blur)
     return peaks
 
 
@@ -120,8 +115,8 @@ def _fit_word(offsets: np.ndarray, bandwidth: float, form: int) -> tuple[np.ndar
             x[points], y[points] = offsets[k, landmark, 0], offsets[k, landmark, 1]
             points += not math.isnan(x[points])
         if points:
-            found = _find_modes(x[:points], y[:points], bandwidth, components[count : count + MOST_COMPONENTS])
-            _maximise_expectation(x[:points], y[:points], bandwidth, form, components[count : count + found])
+            found = _find_modes(x[:points], y[:points], bandwidth, components[count : count + MOST_COMPONENTS - 1])
+            found = _maximise_expectation(x[:points], y[:points], bandwidth, form, components[count:], found)
             for _ in range(found):
                 landmarks[count] = landmark
                 count += 1
@@ -167,11 +162,21 @@ def _find_modes(x: np.ndarray, y: np.ndarray, bandwidth: float, components: np.n
 
 
 @kernel
-def _maximise_expectation(x: np.ndarray, y: np.ndarray, bandwidth: float, form: int, components: np.ndarray) -> None:
-    """Fit components (G, 6), starting from their means. `form` is 0 spherical, 1 diagonal or 2 full."""
-    floor = (0.05 * bandwidth) ** 2
-    for c in components:
-        c[0], c[3], c[4], c[5] = 1, bandwidth**2 / 4, 0, bandwidth**2 / 4
+def _maximise_expectation(
+    x: np.ndarray, y: np.ndarray, bandwidth: float, form: int, room: np.ndarray, modes: int
+) -> int:
+    """Fit components to the first rows of room (G, 6), which hold the modes, and return their number.
+
+    `form` is 0 spherical, 1 diagonal or 2 full. One more, wide component takes the stray points, which would
+    otherwise flatten the peaks.
+    """
+    floor = (0.03 * bandwidth) ** 2
+    components = room[: modes + (len(x) >= 8)]
+    for g, c in enumerate(components):
+        variance = bandwidth**2 * (4 if g == modes else 0.15)
+        c[0], c[3], c[4], c[5] = 1, variance, 0, variance
+        if g == modes:
+            c[1], c[2] = x.mean(), y.mean()
     belongs, total = np.empty((len(components), len(x)), np.float32), np.empty(len(x), np.float32)
     for _ in range(_EM_ROUNDS if len(components) > 1 else 1):
         total.fill(0)
@@ -195,3 +200,4 @@ def _maximise_expectation(x: np.ndarray, y: np.ndarray, bandwidth: float, form: 
             c[3], c[4], c[5] = xx / n - sx * sx + floor, (xy / n - sx * sy) * (form == 2), yy / n - sy * sy + floor
             if form == 0:
                 c[3] = c[5] = (c[3] + c[5]) / 2
+    return len(components)
