@@ -9,6 +9,10 @@ from poseviewer.body.skeleton import Skeleton
 from poseviewer.voting.strategies import Strategy
 from poseviewer.voting.vote_maps import VoteMaps
 
+_SETTLED = 0.05
+_SLACK = 0.03
+_SAME_BODY = 0.055
+
 
 class Observation(NamedTuple):
     """What one picture says about one person."""
@@ -44,3 +48,33 @@ class VoteSource(Protocol):
     def find_people(self, image: np.ndarray) -> list[Detection]:
         """Everyone in the picture, surest first."""
         ...
+
+
+def box_change(before: Box, after: Box) -> float:
+    """How far the side that moved most has moved, as a share of the box's size."""
+    sides = np.array([[box.x, box.y, box.x + box.width, box.y + box.height] for box in (before, after)])
+    return float(abs(sides[1] - sides[0]).max() / before.longest_side)
+
+
+def settle(source: VoteSource, image: np.ndarray, box: Box, rounds: int = 3) -> tuple[Box, Observation]:
+    """Observe, and look again in the box of the landmarks that were found for as long as that is clearly another."""
+    seen = source.observe(image, box)
+    for _ in range(rounds - 1):
+        tight = Box.around(seen.xy)
+        if tight is None or tight.longest_side < 0.3 * box.longest_side or box_change(box, tight) < _SETTLED:
+            break
+        again = source.observe(image, tight)
+        if again.certainty < seen.certainty - _SLACK:
+            break
+        box, seen = tight, again
+    return box, seen
+
+
+def same_person(first: np.ndarray, second: np.ndarray) -> bool:
+    """Whether two poses (L, 2) lie on one body, whichever way round each has left and right."""
+    a, b = (xy[np.isfinite(xy[:, 0])] for xy in (first, second))
+    if not len(a) or not len(b):
+        return False
+    apart = np.linalg.norm(a[:, None] - b, axis=-1)
+    size = max(np.hypot(*np.ptp(a, axis=0)), np.hypot(*np.ptp(b, axis=0)))
+    return bool(min(np.median(apart.min(0)), np.median(apart.min(1))) < _SAME_BODY * size)

@@ -1,0 +1,91 @@
+"""Reading landmarks from vote maps, and how likely each is to be right."""
+
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from poseviewer.support.archive import Tree
+from poseviewer.voting.vote_maps import VoteMaps
+
+TOLERANCE = 0.1  # of the person's height: a point within it counts as right
+_NEIGHBOURHOOD = 2.2  # cells
+_FLOOR = 2e-3
+_TYPICAL = np.array([1.0, 0.5, 0.5, 0.5, 0.0, 4.0])  # slopes and intercept
+
+
+def neighbourhoods(maps: VoteMaps) -> np.ndarray:
+    """The vote mass around each cell (L, rows, columns), from 0 to 1."""
+    around = np.empty_like(maps.density)
+    weights = np.exp(-0.5 * (np.arange(-5, 6, dtype=np.float32) / _NEIGHBOURHOOD) ** 2)
+    for plane, out in zip(maps.density, around, strict=True):
+        cv2.sepFilter2D(plane, -1, weights, weights, out, borderType=cv2.BORDER_CONSTANT)
+    return around
+
+
+def locate(maps: VoteMaps, around: np.ndarray) -> np.ndarray:
+    """The landmarks (L, 2). A broad hill of votes beats a slightly higher spike, whose top is then still found."""
+    return replace(maps, density=maps.density + np.float32(0.08) * around).peaks()
+
+
+def clues(maps: VoteMaps, around: np.ndarray, xy: np.ndarray, mirror: np.ndarray) -> np.ndarray:
+    """What tells a right point from a wrong one (L, 5); zeros for a point that is missing.
+
+    They are the mass at the point, its share of the map, its twin's share of the mass there, and the mean mass and
+    share of all the points, as logarithms.
+    """
+    placed = np.flatnonzero(np.isfinite(xy[:, 0]))
+    found = np.zeros((len(xy), 5))
+    if len(placed):
+        column, row = np.rint(maps.to_cells(xy[placed])).astype(int).clip(0, np.array(around.shape[:0:-1]) - 1).T
+        mass = around[placed, row, column] + _FLOOR
+        twin = np.where(mirror[placed] == placed, 0, around[mirror[placed], row, column])
+        own = np.log([mass, mass / (maps.density.sum((1, 2))[placed] + 10 * _FLOOR)])
+        found[placed, :2], found[placed, 2], found[placed, 3:] = own.T, np.log(mass / (mass + twin)), own.mean(1)
+    return found
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    """A logistic regression from `clues` to the chance that a point is within `TOLERANCE`."""
+
+    slopes: np.ndarray  # (5,)
+    intercepts: np.ndarray  # (L,)
+
+    def __call__(self, found: np.ndarray) -> np.ndarray:
+        return _logistic(found @ self.slopes + self.intercepts)
+
+    @classmethod
+    def fit(cls, found: np.ndarray, right: np.ndarray) -> "Calibration":
+        """Learn from clues (N, L, 5) and whether each point was right (N, L): 1, 0, or NaN if that is not known.
+
+        Slopes are drawn towards typical ones, which matters when the held-out points are few or nearly all right.
+        """
+        from scipy.optimize import minimize
+
+        known = np.isfinite(right)
+        landmarks = right.shape[1]
+        design = np.column_stack([found[known], np.ones(known.sum()), np.eye(landmarks)[np.nonzero(known)[1]]])
+        typical = np.concatenate([_TYPICAL, np.zeros(landmarks)])
+        pull = np.concatenate([np.full(5, 4.0), [0.05], np.full(landmarks, 10.0)])
+
+        def loss(values: np.ndarray) -> tuple[float, np.ndarray]:
+            odds, strayed = design @ values, values - typical
+            cost = (np.logaddexp(0, odds) - right[known] * odds).sum() + pull @ strayed**2 / 2
+            return cost, design.T @ (_logistic(odds) - right[known]) + pull * strayed
+
+        # More votes must never mean less confidence, or pictures unlike the held-out ones would look sure.
+        bounds = [(slope / 4, None) for slope in _TYPICAL[:5]] + [(None, None)] * (landmarks + 1)
+        values = minimize(loss, typical, jac=True, bounds=bounds, options={"maxiter": 200}).x
+        return cls(values[:5], values[5] + values[6:])
+
+    def to_tree(self) -> Tree:
+        return {"slopes": self.slopes.tolist(), "intercepts": self.intercepts.tolist()}
+
+    @classmethod
+    def from_tree(cls, tree: Tree, landmarks: int) -> "Calibration":
+        return cls(np.array(tree["slopes"], float).reshape(5), np.array(tree["intercepts"], float).reshape(landmarks))
+
+
+def _logistic(odds: np.ndarray) -> np.ndarray:
+    return 0.5 + 0.5 * np.tanh(odds / 2)

@@ -1,0 +1,175 @@
+"""A trained model: one shape model for each feature type, joined in one vote map for each landmark."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
+
+import numpy as np
+
+from poseviewer.body.box import Box
+from poseviewer.body.skeleton import Skeleton
+from poseviewer.support.archive import Tree, read_archive, save_archive
+from poseviewer.support.bundled import RESOURCES
+from poseviewer.support.errors import InputError
+from poseviewer.support.files import StrPath
+from poseviewer.voting.confidence import Calibration, clues, locate, neighbourhoods
+from poseviewer.voting.forest.cascade import Cascade
+from poseviewer.voting.forest.finder import PersonFinder
+from poseviewer.voting.ism import Ism
+from poseviewer.voting.shape_model import ShapeModel
+from poseviewer.voting.source import Detection, Observation, same_person, settle
+from poseviewer.voting.strategies import COMBI, OW, Strategy
+from poseviewer.voting.vote_maps import VoteMaps
+from poseviewer.voting.votes import Matches
+
+FEATURE_TYPES = ("surf", "sift", "dense")
+BUILTIN_PATH = RESOURCES / "builtin.pvmodel"
+_KIND, _VERSION = "model", 1
+_LEAST_CERTAINTY = 0.3  # of someone who is reported as found
+_AT_HOME = 0.5  # the median certainty below which a model is out of its depth
+
+
+def best_strategy(kind: str) -> Strategy:
+    """A forest has already weighed a patch's place and nearness, so its learned weights alone do best."""
+    return replace(OW, bandwidth=0.025) if kind == "dense" else COMBI
+
+
+def join_maps(maps: Mapping[str, VoteMaps], weights: Mapping[str, float]) -> VoteMaps:
+    """The weighted sum of several feature types' maps of one box."""
+    used = [kind for kind in maps if weights[kind] > 0]
+    if len(used) == 1:
+        return maps[used[0]]
+    return replace(maps[used[0]], density=np.sum([np.float32(weights[k]) * maps[k].density for k in used], 0))
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """A `VoteSource` learned from labels."""
+
+    skeleton: Skeleton
+    shape_models: dict[str, ShapeModel]
+    weights: dict[str, float]  # they add up to 1; a type with none is kept to be looked at, and costs no time
+    calibrations: dict[str, Calibration]  # for each type alone, and for their sum under "joined"
+    finder: PersonFinder
+    trained_on: dict[str, list[int]] = field(default_factory=dict)  # a media fingerprint -> its frames
+    examples: int = 0
+    held_out_accuracy: float = float("nan")  # the share of points within 0.1 h, by the half that had not seen them
+    rendered: bool = False  # whether it has only ever seen rendered figures
+
+    def only(self, kinds: Iterable[str]) -> "Model":
+        """The model of some feature types alone."""
+        kinds = list(kinds)
+        for kind in kinds:
+            if kind not in self.shape_models:
+                raise InputError(f"the model has no {kind} features; train one with --features {kind}")
+        total = sum(self.weights[kind] for kind in kinds)
+        weights = {kind: self.weights[kind] / total if total else 1 / len(kinds) for kind in kinds}
+        calibrations = self.calibrations | ({"joined": self.calibrations[kinds[0]]} if len(kinds) == 1 else {})
+        shape_models = {kind: self.shape_models[kind] for kind in kinds}
+        return replace(self, shape_models=shape_models, weights=weights, calibrations=calibrations)
+
+    def observe(self, image: np.ndarray, box: Box, strategy: Strategy | None = None) -> Observation:
+        """With a strategy, the landmarks are the plain peaks of its maps, as in the thesis."""
+        if not (np.isfinite(box).all() and min(box.width, box.height) >= 0 and box.longest_side > 0):
+            raise InputError("a box needs a finite place and a size above zero")
+        matches = {k: model.match(image, box) for k, model in self.shape_models.items() if self.weights[k] > 0}
+        best = self.vote_maps(matches)
+        around = neighbourhoods(best)
+        maps = self.vote_maps(matches, strategy) if strategy else best
+        xy = maps.peaks() if strategy else locate(best, around)
+        chance = self.calibrations["joined"](clues(best, around, xy, self.skeleton.mirror))
+        return Observation(maps, xy, np.where(np.isfinite(xy[:, 0]), chance, 0))
+
+    def vote_maps(self, matches: Mapping[str, Matches], strategy: Strategy | None = None) -> VoteMaps:
+        """The sum of the feature types' maps."""
+        maps = {k: self.shape_models[k].vote_maps(own, strategy or best_strategy(k)) for k, own in matches.items()}
+        return join_maps(maps, self.weights)
+
+    def find_people(self, image: np.ndarray) -> list[Detection]:
+        """Centre votes propose people, and those are kept whose landmarks can then be made out."""
+        seen: list[Observation] = []
+        refused = 0
+        for hypothesis in self.finder.hypotheses(image, most=40):
+            first = self.observe(image, hypothesis.box)
+            if any(same_person(first.xy, other.xy) and other.certainty > first.certainty for other in seen):
+                continue
+            tight = Box.around(first.xy)
+            if first.certainty > _LEAST_CERTAINTY / 3 and tight and tight.longest_side > 0:
+                first = max(first, settle(self, image, tight, 2)[1], key=lambda look: look.certainty)
+            if first.certainty >= _LEAST_CERTAINTY:
+                seen.append(first)
+            elif (refused := refused + 1) > 2 + len(seen):
+                break
+        people: list[Observation] = []
+        for look in sorted(seen, key=lambda look: -look.certainty):
+            if not any(same_person(look.xy, other.xy) for other in people):
+                people.append(look)
+        return [Detection(box, look.certainty) for look in people if (box := Box.around(look.xy)) and box.longest_side]
+
+    def tighten(self, image: np.ndarray, drawn: Box) -> Box:
+        """The tight box of the landmarks of the person whom a drawn box encloses, however generously."""
+        starts = [_scaled(drawn, *shares) for shares in ((1, 1), (0.85, 0.88), (0.6, 0.75))]
+        seen = max((settle(self, image, start)[1] for start in starts), key=lambda look: look.certainty)
+        tight = Box.around(seen.xy)
+        if seen.certainty < _LEAST_CERTAINTY or tight is None or not tight.longest_side:
+            return starts[1]
+        return tight
+
+    def doubt(self, certainties: Sequence[float] | np.ndarray) -> str | None:
+        """A sentence for the user if the model is out of its depth, judged by each `Observation.certainty` of a run."""
+        if len(certainties) and np.median(certainties) >= _AT_HOME:
+            return None
+        who = "The built-in model knows only rendered figures, and" if self.rendered else "This model"
+        trouble = "found nobody here"
+        if len(certainties):
+            trouble = f"is out of its depth here: it expects only {np.mean(certainties):.0%} of its points to be right"
+        return f"{who} {trouble}. Label about 10 frames of this video and train on them, or use the BlazePose network."
+
+    def save(self, path: StrPath) -> None:
+        tree = {
+            "skeleton": self.skeleton.to_json(),
+            "shape_models": {kind: model.to_tree() for kind, model in self.shape_models.items()},
+            "weights": self.weights,
+            "calibrations": {name: calibration.to_tree() for name, calibration in self.calibrations.items()},
+            "finder": self.finder.to_tree(),
+            "trained_on": self.trained_on,
+            "examples": self.examples,
+            "held_out_accuracy": self.held_out_accuracy,
+            "rendered": self.rendered,
+        }
+        save_archive(path, _KIND, _VERSION, tree)
+
+
+def _scaled(box: Box, across: float, down: float) -> Box:
+    x, y = box.centre.tolist()
+    return Box(x - across * box.width / 2, y - down * box.height / 2, across * box.width, down * box.height)
+
+
+def _shape_model(kind: str, tree: Tree) -> ShapeModel:
+    return Cascade.from_tree(tree) if kind == "dense" else Ism.from_tree(tree)
+
+
+def load_model(path: StrPath) -> Model:
+    with read_archive(path, _KIND, _VERSION) as tree:
+        skeleton = Skeleton.from_json(tree["skeleton"])
+        kinds = list(tree["shape_models"])
+        weights = {kind: float(tree["weights"][kind]) for kind in kinds}
+        if not max(weights.values()) > 0:
+            raise ValueError("no feature type has any weight")
+        return Model(
+            skeleton,
+            {kind: _shape_model(kind, tree["shape_models"][kind]) for kind in kinds},
+            weights,
+            {name: Calibration.from_tree(tree["calibrations"][name], len(skeleton)) for name in [*kinds, "joined"]},
+            PersonFinder.from_tree(tree["finder"]),
+            dict(tree["trained_on"]),
+            int(tree["examples"]),
+            float(tree["held_out_accuracy"]),
+            bool(tree["rendered"]),
+        )
+
+
+@cache
+def builtin_model() -> Model:
+    """The model that ships with the program. It was trained on rendered figures alone."""
+    return load_model(BUILTIN_PATH)

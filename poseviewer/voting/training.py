@@ -1,0 +1,155 @@
+"""From a stream of labelled frames to a model. Only small cut-outs of the frames are kept."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from poseviewer.body.box import Box
+from poseviewer.body.skeleton import Skeleton
+from poseviewer.support.errors import InputError
+from poseviewer.support.parallel import parallel_stream
+from poseviewer.support.progress import SILENT, Progress
+from poseviewer.voting.codebook import BOX_PIXELS
+from poseviewer.voting.forest.augmentation import Portrait, empty_place, portrait, usable_mirror
+from poseviewer.voting.forest.cascade_training import CascadeSize, train_cascade
+from poseviewer.voting.forest.finder_training import Scene, scene_of, train_finder
+from poseviewer.voting.held_out import TRIALS, judge
+from poseviewer.voting.ism import IsmOptions, IsmSample, IsmTrainer
+from poseviewer.voting.model import FEATURE_TYPES, Model
+from poseviewer.voting.shape_model import Example, ShapeModel
+
+DEFAULT_FEATURES = ("surf", "dense")
+_BLOCKS = 16  # runs of neighbouring examples, which are near copies; they go to the two folds in turn
+_SCENES = 150
+_BESIDE_FOREST = 120  # examples for keypoints where there is a forest, which does the real work
+_FOR_KEYPOINTS = 1500
+_FOR_TRIAL = 300
+
+
+class LabelledFrame(NamedTuple):
+    image: np.ndarray
+    poses: Sequence[tuple[np.ndarray, np.ndarray]]  # each person's labels (L, 2), and the same with the gaps guessed
+    others: Sequence[Box] = ()  # people who are not to be learned from, nor taken for scenery
+
+
+@dataclass
+class _Material:
+    """What training keeps, in the order of the examples. Those with a fold are (fold, thing)."""
+
+    portraits: list[tuple[int, Portrait]] = field(default_factory=list)
+    samples: list[tuple[int, dict[str, IsmSample]]] = field(default_factory=list)
+    held_out: list[Portrait] = field(default_factory=list)
+    scenes: list[Scene] = field(default_factory=list)
+
+
+def feature_types(features: str | Iterable[str]) -> list[str]:
+    """Checked and in one order, from names or from a text such as "SURF, dense"."""
+    names = features.replace(",", " ").split() if isinstance(features, str) else features
+    chosen = {name.strip().lower() for name in names}
+    if unknown := sorted(chosen - set(FEATURE_TYPES)):
+        raise InputError(f"there are no '{unknown[0]}' features; choose from {', '.join(FEATURE_TYPES)}")
+    if not chosen:
+        raise InputError(f"choose at least one feature type from {', '.join(FEATURE_TYPES)}")
+    return [kind for kind in FEATURE_TYPES if kind in chosen]
+
+
+def train_model(
+    skeleton: Skeleton,
+    frames: Iterable[LabelledFrame],
+    examples: int,
+    features: str | Iterable[str] = DEFAULT_FEATURES,
+    options: IsmOptions | None = None,
+    size: CascadeSize | None = None,
+    seed: int = 0,
+    progress: Progress = SILENT,
+) -> Model:
+    """Frames come in the order of their clips and hold `examples` poses in all."""
+    kinds, options = feature_types(features), options or IsmOptions()
+    trainers = {
+        kind: IsmTrainer(skeleton, kind, _options_for(kind, options), seed) for kind in kinds if kind != "dense"
+    }
+    if options.codebook and options.codebook.kind not in trainers:
+        raise InputError(f"the codebook holds {options.codebook.kind} words, which are not among the features")
+    dense = "dense" in kinds
+    reading, keypoints, forest = (0.1, 0.15, 0.85) if dense else (0.5, 0.7, 0.7)
+    most = _BESIDE_FOREST if dense else _FOR_KEYPOINTS
+    material = _gather(frames, examples, trainers, most, seed, progress.part(0, reading))
+    people = [source for _, source in material.portraits if not source.empty]
+    mirror = usable_mirror(skeleton, np.array([source.xy for source in people]))
+
+    models: dict[str, ShapeModel] = {}
+    blind: dict[str, ShapeModel] = {}
+    for k, (kind, trainer) in enumerate(trainers.items()):
+        part = progress.part(reading, keypoints).part(k / len(trainers), (k + 1) / len(trainers))
+        ism = models[kind] = trainer.fit([samples[kind] for _, samples in material.samples], part.part(0, 0.7))
+        first_fold = [samples[kind] for fold, samples in material.samples if fold == 0]
+        # A codebook knows nothing of landmarks, so the trial can share it.
+        again = IsmTrainer(skeleton, kind, replace(trainer.options, codebook=ism.codebook), seed)
+        blind[kind] = again.fit(first_fold[:: -(-len(first_fold) // _FOR_TRIAL)], part.part(0.7, 1))
+    if dense:
+        folds = [[source for fold, source in material.portraits if fold == k or examples == 1] for k in range(2)]
+        size = size or CascadeSize.for_examples(examples)
+        cascade = models["dense"] = train_cascade(folds, mirror, size, seed, progress.part(keypoints, forest))
+        blind["dense"] = cascade.blind_to(1)
+    verdict = judge(blind, material.held_out, skeleton, seed, progress.part(forest, 0.9))
+    finder = train_finder(people, material.scenes, mirror, seed, progress.part(0.9, 1))
+    accuracy = verdict.accuracy if examples > 1 else float("nan")
+    return Model(skeleton, models, verdict.weights, verdict.calibrations, finder, {}, examples, accuracy)
+
+
+def _options_for(kind: str, options: IsmOptions) -> IsmOptions:
+    return replace(options, codebook=None) if options.codebook and options.codebook.kind != kind else options
+
+
+def _spread(indices: np.ndarray, most: int) -> set[int]:
+    return set(indices[np.linspace(0, len(indices) - 1, min(most, len(indices))).round().astype(int)].tolist())
+
+
+def _gather(
+    frames: Iterable[LabelledFrame],
+    examples: int,
+    trainers: dict[str, IsmTrainer],
+    for_keypoints: int,
+    seed: int,
+    progress: Progress,
+) -> _Material:
+    everyone = np.arange(examples)
+    folds = everyone * min(_BLOCKS, examples) // examples % 2
+    # A lone example has to be its own trial.
+    on_trial = _spread(everyone[folds == min(1, examples - 1)], TRIALS)
+    keypoints, scenery = _spread(everyone, for_keypoints), _spread(everyone, _SCENES)
+
+    def take(job: tuple[int, LabelledFrame]) -> _Material:
+        first, (image, poses, others) = job
+        people = [Portrait(image, xy, outline) for xy, outline in poses]
+        boxes = [*(person.box for person in people), *others]
+        part = _Material()
+        if scenery.intersection(range(first, first + len(people))):
+            part.scenes.append(scene_of(image, boxes))
+        for index, person in enumerate(people, first):
+            fold, random = int(folds[index]), np.random.default_rng((seed, index, 7))
+            places = max(_SCENES // examples, index in scenery, index in on_trial)
+            empties = [place for _ in range(places) if (place := empty_place(person, boxes, random))]
+            part.portraits += [(fold, portrait(source)) for source in (person, *empties)]
+            if index in on_trial:
+                diagonal = min(float(np.hypot(*person.box[2:])), 1.1 * BOX_PIXELS)
+                part.held_out += [portrait(source, diagonal) for source in (person, *empties[:4])]
+            if index in keypoints:
+                example = Example(image, person.xy, person.box)
+                part.samples.append((fold, {kind: trainer.prepare(example) for kind, trainer in trainers.items()}))
+        return part
+
+    def numbered() -> Iterable[tuple[int, LabelledFrame]]:
+        done = 0
+        for frame in frames:
+            progress.update(done / examples, "Reading the labelled frames")
+            yield done, frame
+            done += len(frame.poses)
+
+    material = _Material()
+    for part in parallel_stream(take, numbered()):
+        for name, things in vars(part).items():
+            getattr(material, name).extend(things)
+    return material
