@@ -5,6 +5,8 @@ import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
@@ -14,6 +16,10 @@ from poseviewer.support.files import StrPath, atomic_output
 
 MAX_UNPACKED_BYTES = 4 * 2**30
 _HEADER = "header.json"
+_DAMAGE = (
+    zipfile.BadZipFile, zlib.error, TokenError, EOFError, OSError, LookupError, TypeError, ValueError, RuntimeError,
+    AttributeError, MemoryError,
+)  # fmt: skip
 
 # Nested dictionaries whose leaves are arrays or JSON values.
 Tree = dict[str, Any]
@@ -43,8 +49,9 @@ def save_archive(path: StrPath, kind: str, version: int, tree: Mapping[str, Any]
 @contextmanager
 def read_archive(path: StrPath, kind: str, version: int) -> Iterator[Tree]:
     """Yield the stored tree. Whatever the block finds missing or malformed in it is reported as damage."""
+    file = Path(path).open("rb")  # noqa: SIM115 (a missing file is not a damaged one)
     try:
-        with zipfile.ZipFile(path) as archive:
+        with file, zipfile.ZipFile(file) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
                 raise InputError(f"it unpacks to more than the limit of {MAX_UNPACKED_BYTES // 2**30} GB", path)
             text = archive.read(_HEADER)
@@ -64,5 +71,5 @@ def read_archive(path: StrPath, kind: str, version: int) -> Iterator[Tree]:
         yield tree
     except InputError:
         raise
-    except (zipfile.BadZipFile, zlib.error, EOFError, LookupError, TypeError, ValueError, NotImplementedError) as error:
+    except _DAMAGE as error:
         raise InputError(f"this is not a {kind} file, or it is damaged ({error})", path) from error
