@@ -8,8 +8,7 @@ import numpy as np
 
 from poseviewer.body.box import Box
 from poseviewer.body.camera import Camera
-from poseviewer.body.kinematics import assemble, limb_directions
-from poseviewer.body.skeleton import BODY, DEFAULT_HEIGHT_MM, ROOT
+from poseviewer.body.skeleton import BODY, DEFAULT_HEIGHT_MM
 from poseviewer.estimation import swarm_kernels as kernels
 from poseviewer.estimation.swarm_evidence import Evidence, gather_evidence
 from poseviewer.estimation.swarm_space import search_space
@@ -24,7 +23,7 @@ from poseviewer.voting.vote_maps import VoteMaps
 FEWEST_LANDMARKS = 3
 _CANDIDATES = 64
 # Candidates count for e times less in the mean pose with each such step down in score.
-_TEMPERATURE = 0.03
+_TEMPERATURE = 0.05
 # The 2D landmark is the peak of its votes under a bell this wide, over the box's longest side, around the pose's.
 _PEAK_REACH = 0.08
 _SWARMS_PER_TASK = 512
@@ -34,11 +33,11 @@ _SWARMS_PER_TASK = 512
 class SwarmSettings:
     particles: int = 32
     converged_share: float = 0.75  # a swarm stops when this share of its particles have all but stopped
-    most_iterations: int = 40
+    most_iterations: int = 30
     # (iteration, share): after that iteration, only the best swarms go on, that share of all there were.
-    cuts: tuple[tuple[int, float], ...] = ((2, 0.25), (5, 0.08), (12, 0.02))
-    box_cost: float = 1.0  # the score lost when the pose's box misses the person's by its own size
-    lean_cost: float = 0.5
+    cuts: tuple[tuple[int, float], ...] = ((1, 0.25), (3, 0.08), (8, 0.02))
+    box_cost: float = 3.0  # the score lost when the pose's box misses the person's by its own size
+    lean_cost: float = 0.1  # the score lost for each squared radian of roll
 
 
 FAST = SwarmSettings()
@@ -88,23 +87,15 @@ def search_pose(
         raise InputError("the pose search needs vote maps of the 15 landmarks of the body")
     if maps.has_evidence.sum() < FEWEST_LANDMARKS or not (np.isfinite(box).all() and box.longest_side > 0):
         return None
-    prior = load_prior(prior)
-    search = Search(gather_evidence(maps, box, camera), prior, settings, seed)
+    search = Search(gather_evidence(maps, box, camera), load_prior(prior), settings, seed)
     scale = (height_mm or DEFAULT_HEIGHT_MM) / DEFAULT_HEIGHT_MM
     search.run(on_step, progress, scale)
 
     ranked = search.ranked(_CANDIDATES)
     candidates, scores = search.best_poses(ranked) * scale, search.swarms.best_score[ranked].astype(float)
-    weights = np.exp((scores - scores[0]) / _TEMPERATURE)
-    xyz = mean_pose(candidates, weights / weights.sum(), prior.limb_lengths(height_mm))
+    xyz = np.average(candidates, 0, np.exp((scores - scores[0]) / _TEMPERATURE))
     xy = peaks_near(maps, camera.project(xyz), _PEAK_REACH * box.longest_side)
     return SwarmResult(xyz, xy, candidates, scores, search.evaluations)
-
-
-def mean_pose(poses: np.ndarray, weights: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    """The mean (15, 3) of poses (K, 15, 3), with its limbs stretched back to their lengths (14,)."""
-    mean = np.tensordot(weights, poses, 1)
-    return assemble(limb_directions(mean), lengths) + mean[ROOT]
 
 
 def peaks_near(maps: VoteMaps, xy: np.ndarray, reach: float) -> np.ndarray:

@@ -16,7 +16,7 @@ TABLE_SIZE = 96
 _REACH = 1.5
 # Half the side of the summing window, over the box's longest side. It does not grow with the projected pose, which
 # would reward large poses, so each window's sum is read from the integral image once and for all.
-_WINDOW = 0.06
+_WINDOW = 0.05
 # A landmark's score is log(1 + share / this): one that misses its votes costs a pose much, but not everything.
 _STRAY_SHARE = 0.02
 

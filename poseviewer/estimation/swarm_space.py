@@ -16,7 +16,7 @@ _RANGES = [(-np.pi, np.pi), (-0.6, 0.9), (-0.6, 0.6), (-_SHIFT, _SHIFT), (-_SHIF
 # A swarm finds one good place, so a long spline with many gets a swarm for every few supporting poses.
 _SPLINE_PIECE = 8
 # What a pose gains for being e times as common as another.
-_COMMON_BONUS = 0.02
+_COMMON_BONUS = 0.005
 
 
 @lru_cache(maxsize=4)
