@@ -1,7 +1,9 @@
 """Frames by number, whatever holds them: cached, and read ahead in the direction of travel."""
 
+import copy
 import operator
 import threading
+import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
@@ -50,6 +52,10 @@ class Media(ABC):
         self.path = path
         self.stored_timestamps = timestamps
         self.set_fps(fps)
+        self._twins: weakref.WeakSet[Media] = weakref.WeakSet()
+        self._start_afresh(cache_bytes)
+
+    def _start_afresh(self, cache_bytes: int) -> None:
         self._cache: ByteCache[np.ndarray] = ByteCache(cache_bytes)
         self._reader: Reader | None = None
         self._reading = threading.Lock()
@@ -127,7 +133,17 @@ class Media(ABC):
                 picture.flags.writeable = False
                 yield picture
 
+    def twin(self, cache_bytes: int) -> Self:
+        """The same frames with a decoder and cache of their own, for background work. It closes with this one."""
+        twin = copy.copy(self)
+        twin._twins = weakref.WeakSet()
+        twin._start_afresh(cache_bytes)
+        self._twins.add(twin)
+        return twin
+
     def close(self) -> None:
+        for twin in list(self._twins):
+            twin.close()
         with self._state:
             self._closed = True
             prefetcher = self._prefetcher
