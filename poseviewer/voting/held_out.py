@@ -20,7 +20,7 @@ TRIALS = 120
 # Trials take these in turn, so that the calibration also meets the boxes that following and drawing give.
 _ROUGHNESS = (0.0, 0.0, 0.03, 0.0, 0.1)
 _SHARES = (0, 1, 3, 7)
-_WORTH_ITS_TIME = 0.01  # the accuracy that one more feature type must add
+_WORTH_ITS_TIME = 0.03  # the accuracy that one more feature type must add
 
 
 class Verdict(NamedTuple):

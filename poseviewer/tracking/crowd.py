@@ -1,0 +1,162 @@
+"""The people who are being followed, and keeping them apart from one frame to the next.
+
+A vote source asked about a box answers with whoever is there, so two tracks that cross would both end up on the person
+in front. Each answer therefore goes to the track whose colours and path it fits best, and a track left without one
+coasts along its path until its person shows again.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from poseviewer.body.box import Box
+from poseviewer.support.parallel import parallel_map
+from poseviewer.tracking.appearance import carry, colours_of, likeness
+from poseviewer.voting.source import Observation, VoteSource, same_person, settle
+
+KEEP = 0.2  # the certainty below which a person is lost
+_COAST = 20  # frames for which a lost person is looked for along their path
+_REMEMBER = 300  # frames for which they can be recognised
+_ALIKE = 0.6  # the likeness that it takes to be recognised after being lost
+_MOST_REMEMBERED = 50
+
+
+class Look(NamedTuple):
+    box: Box  # that was observed
+    observation: Observation
+    tight: Box  # around what was seen in it
+    colours: np.ndarray
+
+
+def look_at(source: VoteSource, image: np.ndarray, box: Box, rounds: int = 2) -> Look | None:
+    """None if there is nothing to see, or the landmarks have left the picture or shrunk to a spot."""
+    box, observation = settle(source, image, box, rounds)
+    tight = Box.around(observation.xy)
+    if tight is None or tight.longest_side < 8 or not tight.padded(1).overlap(Box(0, 0, *image.shape[1::-1])):
+        return None
+    return Look(box, observation, tight, colours_of(image, observation.xy, source.skeleton))
+
+
+@dataclass(eq=False)
+class Track:
+    person: int
+    last: Look
+    colours: np.ndarray
+    least: float = KEEP
+    velocity: np.ndarray = field(default_factory=lambda: np.zeros(2))  # pixels a frame, smoothed
+    missed: int = 0  # frames since the last look
+    seen: int = 1
+
+    def expected(self) -> Box:
+        """The last box, moved on along the path to the coming frame."""
+        dx, dy = (self.velocity * min(self.missed + 1, _COAST)).tolist()
+        return self.last.tight._replace(x=self.last.tight.x + dx, y=self.last.tight.y + dy)
+
+    def cost(self, look: Look) -> float:
+        """How badly the look fits; infinite if it cannot be this person."""
+        expected, alike = self.expected(), likeness(self.colours, look.colours)
+        size = max(expected.longest_side, look.tight.longest_side)
+        strayed = float(np.linalg.norm(look.tight.centre - expected.centre)) / size / (0.5 + 0.04 * self.missed)
+        grown = abs(np.log(np.hypot(*look.tight[2:]) / np.hypot(*expected[2:]))) / (0.6 + 0.01 * self.missed)
+        if max(strayed, grown) > 1 or look.observation.certainty < self.least or (self.missed and alike < _ALIKE):
+            return np.inf
+        return 2 * (1 - alike) + 0.5 * strayed + 0.5 * grown + 0.1 * bool(self.missed)
+
+    def take(self, look: Look, alone: bool) -> None:
+        """Colours are learned only from a person who is clear of the others."""
+        step = (look.tight.centre - self.last.tight.centre) / (self.missed + 1)
+        self.velocity = self.velocity + max(0.3 if alone else 0.08, 1 / self.seen) * (step - self.velocity)
+        if alone:
+            self.colours = self.colours + max(0.08, 1 / (self.seen + 1)) * (look.colours - self.colours)
+        self.last, self.missed, self.seen = look, 0, self.seen + 1
+
+
+class Crowd:
+    """Takes frames one after the other, forwards or backwards in time."""
+
+    def __init__(self, source: VoteSource) -> None:
+        self._source = source
+        self._image: np.ndarray | None = None
+        self.tracks: dict[int, Track] = {}
+
+    @property
+    def visible(self) -> dict[int, Look]:
+        return {person: track.last for person, track in self.tracks.items() if not track.missed}
+
+    def add(self, person: int, look: Look, least: float = KEEP) -> None:
+        self.tracks[person] = Track(person, look, look.colours, least)
+
+    def step(self, image: np.ndarray, found: Sequence[Look] = (), known: dict[int, Look] | None = None) -> list[Look]:
+        """Move on to this image, in which a detector `found` some people and others are `known` for certain.
+
+        Returns those of the found who are nobody's.
+        """
+        known = known or {}
+        before, self._image = self._image, image
+        free = [track for person, track in self.tracks.items() if person not in known]
+
+        def follow(track: Track) -> Look | None:
+            box = track.expected()
+            if not track.missed and before is not None:
+                box = (
+                    Box.around(carry(before, image, track.last.observation.xy, track.last.tight, track.velocity)) or box
+                )
+            return look_at(self._source, image, box)
+
+        followed = parallel_map(follow, [track for track in free if track.missed < _COAST])
+        looks = _distinct([*filter(None, followed), *found], known.values())
+        given = {free[track].person: looks[look] for track, look in _assign(free, looks)} | known
+        for person, look in known.items():
+            if person not in self.tracks:
+                # Whom the user points out is followed even by a source that is unsure of them.
+                self.add(person, look, min(KEEP, 0.6 * look.observation.certainty))
+        for person, track in list(self.tracks.items()):
+            if person not in given:
+                track.missed += 1
+            elif (look := given[person]) is not track.last:
+                track.take(look, not any(_touch(look, other) for other in given.values() if other is not look))
+        return [
+            look
+            for look in looks
+            if any(look is other for other in found) and not any(look is other for other in given.values())
+        ]
+
+    def forget_the_long_gone(self) -> None:
+        lost = sorted((track for track in self.tracks.values() if track.missed), key=lambda track: track.missed)
+        for rank, track in enumerate(lost):
+            if track.missed > _REMEMBER or rank >= _MOST_REMEMBERED:
+                del self.tracks[track.person]
+
+
+def _touch(first: Look, second: Look) -> bool:
+    return first.tight.overlap(second.tight) > 0.05
+
+
+def _distinct(looks: list[Look], taken: Iterable[Look]) -> list[Look]:
+    """The surest look at each body that is not already taken."""
+    kept = list(taken)
+    first = len(kept)
+    for look in sorted(looks, key=lambda look: -look.observation.certainty):
+        if not any(same_person(look.observation.xy, other.observation.xy) for other in kept):
+            kept.append(look)
+    return kept[first:]
+
+
+def _assign(tracks: Sequence[Track], looks: Sequence[Look]) -> list[tuple[int, int]]:
+    """Pairs of track and look. A track is left without sooner than push another onto a look that suits it badly."""
+    costs = np.array([[track.cost(look) - 0.5 * look.observation.certainty for look in looks] for track in tracks])
+    if not costs.size:
+        return []
+    gains = np.where(np.isfinite(costs), np.maximum(_WORST_COST - costs, 1e-3), 0)
+    if min(costs.shape) == 1:
+        pairs = [divmod(int(gains.argmax()), len(looks))]
+    else:
+        from scipy.optimize import linear_sum_assignment
+
+        pairs = list(zip(*linear_sum_assignment(gains, maximize=True), strict=True))
+    return [(track, look) for track, look in pairs if gains[track, look] > 0]
+
+
+_WORST_COST = 1.0
