@@ -1,0 +1,1 @@
+"""Tracking one person from their silhouette, with a Rao-Blackwellised particle filter."""
