@@ -10,6 +10,7 @@ from poseviewer.features.keypoints import Features, inside, to_grey
 
 # The descriptor is four cells wide, each three sigmas, and OpenCV's size is two sigmas.
 _RADIUS_PER_SIZE = 3.0
+_LAYERS = 3  # in an octave; OpenCV divides the threshold by it
 
 
 @dataclass(frozen=True)
@@ -17,9 +18,13 @@ class Sift:
     threshold: float = 0.02  # the least contrast, for grey values up to 1
     upright: bool = False
 
+    @property
+    def least_response(self) -> float:
+        return self.threshold / _LAYERS
+
     def detect(self, image: np.ndarray, region: Box | None = None) -> Features:
         grey = to_grey(image)
-        sift = cv2.SIFT.create(contrastThreshold=self.threshold, enable_precise_upscale=True)
+        sift = cv2.SIFT.create(nOctaveLayers=_LAYERS, contrastThreshold=self.threshold, enable_precise_upscale=True)
         if self.upright:
             # A point with several orientations is found once for each.
             points = list({(point.pt, point.size): point for point in sift.detect(grey)}.values())

@@ -34,6 +34,10 @@ class Surf:
     octaves: int = 4
     layers: int = 3  # searched in each octave
 
+    @property
+    def least_response(self) -> float:
+        return self.threshold
+
     def detect(self, image: np.ndarray, region: Box | None = None) -> Features:
         grey = to_grey(image)
         region = region or Box(0, 0, grey.shape[1], grey.shape[0])

@@ -29,7 +29,7 @@ class Strategy:
 
 ORIG = Strategy("orig", "Every feature votes for every place where its word ever saw the landmark.")
 RP = Strategy("rp", "A feature repeats only what its word saw at the same place in the box.", same_place=True)
-H = Strategy("h", "A feature votes only for landmarks that lay inside its own circle.", nearby_only=True)
+H = Strategy("h", "A feature votes only for landmarks inside the patch that it describes.", nearby_only=True)
 OW = Strategy("ow", "Votes that proved right on held-out frames count for more.", weighted=True)
 COMBI = Strategy(
     "combi",
@@ -38,9 +38,7 @@ COMBI = Strategy(
     nearby_only=True,
     weighted=True,
 )
-GMM = Strategy(
-    "gmm", "ORIG's votes, summed up in a few Gaussians for each word: as accurate, and faster.", mixture=True
-)
+GMM = Strategy("gmm", "ORIG's votes as a few Gaussians for each word, which is faster.", mixture=True)
 
 STRATEGIES = {strategy.name: strategy for strategy in (ORIG, RP, H, OW, COMBI, GMM)}
 

@@ -1,0 +1,1 @@
+"""The Inspect workspace: features, words, votes and heatmaps."""
