@@ -21,7 +21,7 @@ _BLUR = 15.0
 
 @dataclass(frozen=True, eq=False)
 class Belief:
-    """`particles` and the fields after it are there only where the person was found."""
+    """Without `particles` the person was not seen, but a short gap still has an `xyz`, bridged from either side."""
 
     evidence: Evidence
     camera: Camera

@@ -14,7 +14,7 @@ from poseviewer.estimation.silhouette.evidence import Evidence
 from poseviewer.estimation.silhouette.gaussians import Conditional, log_sum_exp
 from poseviewer.estimation.silhouette.model import TRAVEL_BINS, SilhouetteModel
 
-PARTICLES = 300
+PARTICLES = 200
 # Frames repeat each other's errors (the build, the clothes), so a second counts as only this many readings.
 READINGS_PER_SECOND = 10.0
 FACING_READINGS_PER_SECOND = 12.0
@@ -22,7 +22,7 @@ TURN_PER_ROOT_SECOND = 0.4
 BOX_NOISE = 0.006
 DIFFUSION = 3.0
 DESCRIPTOR_NOISE = 0.02
-_FRESH_SHARE = 0.1
+_FRESH_SHARE = 0.05
 # The log probability that the person is not where, or as, any particle expects.
 _LOG_FRESH = -9.0
 

@@ -1,6 +1,6 @@
 """What is in front of the scene, by OpenCV's mixture-of-Gaussians background subtraction."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 
 import cv2
 import numpy as np
@@ -17,7 +17,7 @@ _FRAMES_BETWEEN_UPDATES = 15
 _FOREGROUND = 255
 
 
-def small_frames(media: Media, frames: range) -> Iterator[np.ndarray]:
+def small_frames(media: Media, frames: range) -> Generator[np.ndarray, None, None]:
     width, height = media.size()
     scale = min(_LONGEST_SIDE / max(width, height), 1)
     size = max(round(width * scale), 16), max(round(height * scale), 16)

@@ -1,7 +1,9 @@
 """Track one person before a still camera from their silhouette, streaming the poses as they become final."""
 
-from collections.abc import Callable, Iterable, Iterator
-from itertools import groupby
+from collections.abc import Callable, Generator, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -10,19 +12,17 @@ from poseviewer.body.camera import Camera
 from poseviewer.body.skeleton import BODY, DEFAULT_HEIGHT_MM
 from poseviewer.estimation.silhouette.belief import Belief
 from poseviewer.estimation.silhouette.evidence import POOREST_FIT, Evidence, pick_person, with_travel
-from poseviewer.estimation.silhouette.filtering import Filter, Particles
+from poseviewer.estimation.silhouette.filtering import Filter
 from poseviewer.estimation.silhouette.foreground import Foreground, small_frames, widened
+from poseviewer.estimation.silhouette.hindsight import follow
 from poseviewer.estimation.silhouette.model import SilhouetteModel, load_silhouette_model
-from poseviewer.estimation.silhouette.smoothing import best_path
 from poseviewer.labels.poses import Origin, Poses, Visibility
 from poseviewer.media.source import Media
 from poseviewer.support.errors import InputError
 from poseviewer.support.files import StrPath
 from poseviewer.support.progress import SILENT, Progress
 
-# A frame's pose is final once the filter has seen this much more: about two strides.
-_HINDSIGHT_SECONDS = 2.5
-_MOST_FRAMES_OF_HINDSIGHT = 150
+_FRAMES_AHEAD = 6
 _CONTEXT_SECONDS = 1.5
 _FEWEST_FRAMES = 5
 
@@ -31,9 +31,6 @@ class Stretch(NamedTuple):
     poses: Poses
     frames: range
     beliefs: list[Belief]  # one for each frame
-
-
-Step = tuple[Evidence, Particles | None]
 
 
 def track_silhouette(
@@ -50,17 +47,20 @@ def track_silhouette(
     """Yield consecutive stretches of `frames`. Where no pose that the model knows fits, a frame gets none."""
     model = load_silhouette_model(model)
     wanted = range(len(media)) if frames is None else frames
-    missed = unknown = 0
+    missed = unknown = crowded = 0
     for beliefs in silhouette_beliefs(media, camera, model, wanted, seed, progress):
         covered = range(beliefs[0].evidence.frame, beliefs[-1].evidence.frame + 1)
         missed += sum(belief.xyz is None for belief in beliefs)
         unknown += sum(belief.xyz is None and belief.evidence.fit > -np.inf for belief in beliefs)
+        crowded += sum(belief.evidence.crowded for belief in beliefs)
         yield Stretch(poses_of(beliefs, height_mm), covered, beliefs)
     if missed == len(wanted):
         if unknown:
             raise InputError("no silhouette is that of a whole person in a pose that the model knows", media.path)
         raise InputError("nobody moves in front of the background, so there is no silhouette", media.path)
-    if unknown and warn:
+    if warn and crowded >= _FEWEST_FRAMES:
+        warn("Several people are in view. The silhouette method follows one, and may change over where they meet.")
+    if warn and unknown:
         warn(
             f"{unknown} of {len(wanted)} frames have no pose: their silhouette is cut off, "
             "or is not a movement that the silhouette model knows."
@@ -77,42 +77,22 @@ def silhouette_beliefs(
         raise InputError(f"it has only frames 0 to {len(media) - 1}", media.path)
     foreground = Foreground.of(media, frames, progress.part(0, 0.15))
     context = widened(media, frames, _CONTEXT_SECONDS)
-    pictures = progress.part(0.15, 1).track(small_frames(media, context), len(context), "Following the silhouette")
+    pictures = small_frames(media, context)
     masks = zip(context, media.timestamps[context].tolist(), map(foreground.mask, pictures), strict=True)
-    for beliefs in follow(with_travel(pick_person(masks, camera, model), model), camera, Filter(model, seed=seed)):
-        if kept := [belief for belief in beliefs if belief.evidence.frame in frames]:
-            yield kept
+    with closing(pictures), closing(_worked_ahead(pick_person(masks, camera, model))) as found:
+        stream = progress.part(0.15, 1).track(with_travel(found, model), len(context), "Following the silhouette")
+        for beliefs in follow(stream, camera, Filter(model, seed=seed)):
+            if kept := [belief for belief in beliefs if belief.evidence.frame in frames]:
+                yield kept
 
 
-def follow(stream: Iterable[Evidence], camera: Camera, tracker: Filter) -> Iterator[list[Belief]]:
-    """Run the filter, and hand out each frame once enough of what follows it is known."""
-    steps: list[Step] = []
-    done = 0
-
-    def too_long(start: int, count: int) -> bool:
-        seconds = steps[-1][0].time - steps[start][0].time
-        return seconds > count * _HINDSIGHT_SECONDS or len(steps) - start > count * _MOST_FRAMES_OF_HINDSIGHT
-
-    for evidence in stream:
-        steps.append((evidence, tracker.step(evidence) if evidence.outline else None))
-        if too_long(done, 2):
-            stop = max((done + len(steps)) // 2, done + 1)
-            yield _with_hindsight(steps, camera, tracker.model)[done:stop]
-            # The frames just handed out stay, so that smoothing runs across the join.
-            steps, done = steps[done:], stop - done
-    if steps[done:]:
-        yield _with_hindsight(steps, camera, tracker.model)[done:]
-
-
-def _with_hindsight(steps: list[Step], camera: Camera, model: SilhouetteModel) -> list[Belief]:
-    beliefs = {evidence.frame: Belief(evidence, camera, model) for evidence, _ in steps}
-    found = [(evidence, particles) for evidence, particles in steps if particles]
-    for _, group in groupby(found, lambda step: step[0].track):
-        track = list(group)
-        path = best_path([particles for _, particles in track], np.array([seen.time for seen, _ in track]), model)
-        for (evidence, particles), xyz, angle, chosen in zip(track, path.xyz, path.angles, path.ancestors, strict=True):
-            beliefs[evidence.frame] = Belief(evidence, camera, model, particles, chosen, xyz, angle, path.pitch)
-    return list(beliefs.values())
+def _worked_ahead(stream: Iterator[Evidence]) -> Generator[Evidence, None, None]:
+    """Decoding and background subtraction take about as long as the filter, so they get a thread of their own."""
+    with ThreadPoolExecutor(1, "poseviewer-silhouettes") as worker:
+        pending = worker.submit(lambda: list(islice(stream, _FRAMES_AHEAD)))
+        while batch := pending.result():
+            pending = worker.submit(lambda: list(islice(stream, _FRAMES_AHEAD)))
+            yield from batch
 
 
 def poses_of(beliefs: list[Belief], height_mm: float | None = None) -> Poses:
@@ -123,6 +103,7 @@ def poses_of(beliefs: list[Belief], height_mm: float | None = None) -> Poses:
     xyz = np.array([belief.xyz for belief in found]) * (height_mm or DEFAULT_HEIGHT_MM) / DEFAULT_HEIGHT_MM
     xy = camera.project(xyz)
     inside = ((xy > -0.5) & (xy < (camera.width - 0.5, camera.height - 0.5))).all(-1)
+    seen = [[Visibility.VISIBLE if belief.particles else Visibility.OCCLUDED] for belief in found]
     return Poses.create(
         BODY,
         [belief.evidence.frame for belief in found],
@@ -130,6 +111,6 @@ def poses_of(beliefs: list[Belief], height_mm: float | None = None) -> Poses:
         xyz=xyz,
         time=[belief.evidence.time for belief in found],
         confidence=np.clip([[1 - belief.evidence.fit / POOREST_FIT] for belief in found], 0, 1),
-        visibility=np.where(inside, Visibility.VISIBLE, Visibility.OUTSIDE),
+        visibility=np.where(inside, seen, Visibility.OUTSIDE),
         origin=Origin.ESTIMATED,
     )
