@@ -51,6 +51,16 @@ def paste(project: Project, video: int, frame: int, person: int, points: np.ndar
     return int(chosen.sum())
 
 
+def move_pose(project: Project, video: int, frame: int, person: int, points: np.ndarray, shift: ArrayLike) -> None:
+    """Put a pose's points (L,) at a distance from where they were. Those not yet confirmed become starting guesses."""
+    with _editing(project, video, range(frame, frame + 1), person, "Move a pose") as (labels, _):
+        chosen = placed(points)
+        labels[0, chosen] = points[chosen]
+        labels["xy"][0, chosen] += shift
+        labels["origin"][0, chosen & ~confirmed(points)] = Origin.COPIED
+        labels["xyz"][0, chosen] = np.nan
+
+
 def set_visibility(
     project: Project, video: int, frames: range, person: int, landmarks: Landmarks, visibility: Visibility
 ) -> None:
@@ -83,25 +93,23 @@ def delete(project: Project, video: int, frames: range, person: int, landmarks: 
 
 
 def reset(project: Project, video: int, frames: range, person: int, landmarks: Landmarks = None) -> None:
-    """Clear tracked and copied points and lift deletions, so that tracking and estimating are free there again."""
+    """Clear tracked and copied points, and lift deletions and done marks, so that the next run is free there."""
     with _editing(project, video, frames, person, "Reset") as (labels, _):
         labels[_mask(labels, landmarks) & ~confirmed(labels)] = NO_POINT
+        _note_done(project, video, frames, person, landmarks, False)
 
 
 def mark_done(
     project: Project, video: int, frames: range, person: int, landmarks: Landmarks = None, done: bool = True
 ) -> None:
     """Record that these points were reviewed. They stay as they are shown now, whatever is run later."""
-    names = project.skeleton.landmarks
-    chosen = set(names) if landmarks is None else {names[index] for index in landmarks}
     with _editing(project, video, frames, person, "Mark as done" if done else "Mark as not done") as (labels, shown):
         if done:
             np.copyto(labels, shown, where=_mask(labels, landmarks) & exists(shown))
-            labels["xyz"] = np.nan
-        notes = project.notes(video, DONE, frames.start, frames.stop)
-        for frame in frames:
-            before = set(notes.get((frame, person), ()))
-            project.set_note(video, frame, person, DONE, sorted(before | chosen if done else before - chosen) or None)
+            labels["xyz"][~confirmed(labels)] = np.nan
+        else:
+            labels[_mask(labels, landmarks) & (labels["origin"] == Origin.ESTIMATED)] = NO_POINT
+        _note_done(project, video, frames, person, landmarks, done)
 
 
 def swap_sides(project: Project, video: int, frames: range, person: int, landmarks: Landmarks = None) -> None:
@@ -158,6 +166,15 @@ def set_skeleton(project: Project, skeleton: Skeleton, renamed: Mapping[str, str
             for key in (DONE, DISPUTED):
                 for (frame, person), note in project.notes(video, key).items():
                     project.set_note(video, frame, person, key, _renamed_note(note, new_name))
+
+
+def _note_done(project: Project, video: int, frames: range, person: int, landmarks: Landmarks, done: bool) -> None:
+    names = project.skeleton.landmarks
+    chosen = set(names) if landmarks is None else {names[index] for index in landmarks}
+    notes = project.notes(video, DONE, frames.start, frames.stop)
+    for frame in frames if done else [frame for frame, who in notes if who == person]:
+        before = set(notes.get((frame, person), ()))
+        project.set_note(video, frame, person, DONE, sorted(before | chosen if done else before - chosen) or None)
 
 
 def _renamed_note(note: list[str] | dict[str, object], new_name: Mapping[str, str]) -> object:

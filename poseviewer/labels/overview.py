@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from enum import IntEnum
+from functools import cached_property
 
 import numpy as np
 
@@ -23,8 +24,7 @@ class Mark(IntEnum):
     TRACKED = 3
     COPIED = 4
     ACCEPTED = 5
-    DOUBTFUL = 6
-    MANUAL = 7
+    MANUAL = 6
 
 
 _MARK_OF_ORIGIN = np.zeros(256, np.uint8)
@@ -35,6 +35,28 @@ _MARK_OF_ORIGIN[[*Origin, DELETED]] = [*(Mark[origin.name] for origin in Origin)
 class Lane:
     frames: np.ndarray  # (N,) ascending
     marks: np.ndarray  # (N, L) uint8, Mark
+    doubts: np.ndarray  # (N, L) bool
+
+    def __getitem__(self, rows: np.ndarray) -> "Lane":
+        return Lane(self.frames[rows], self.marks[rows], self.doubts[rows])
+
+    @classmethod
+    def joined(cls, parts: list["Lane"]) -> "Lane":
+        return cls(*(np.concatenate([getattr(part, name) for part in parts]) for name in ("frames", "marks", "doubts")))
+
+    @cached_property
+    def whole(self) -> "Lane":
+        """The pose as one landmark."""
+        return Lane(self.frames, self.marks.max(1, keepdims=True), self.doubts.any(1, keepdims=True))
+
+    def binned(self, column: int, starts: np.ndarray, stops: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """A landmark's highest mark, and whether it is doubtful, in each of a run of adjoining or equal ranges."""
+        first, last = np.searchsorted(self.frames, starts), np.searchsorted(self.frames, stops)
+        marks, doubts = (
+            np.maximum.reduceat(np.append(values[: last[-1], column], 0), first) * (last > first)
+            for values in (self.marks, self.doubts)
+        )
+        return marks, doubts.astype(bool)
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,30 +65,21 @@ class Overview:
 
     def updated(self, project: Project, video: int, start: int, stop: int, progress: Progress = SILENT) -> "Overview":
         """With these frames read again."""
-        parts = {
-            person: [Lane(lane.frames[lane.frames < start], lane.marks[lane.frames < start])]
-            for person, lane in self.lanes.items()
-        }
+        parts = {person: [lane[lane.frames < start]] for person, lane in self.lanes.items()}
         for first in range(start, stop, _FRAMES_PER_READ):
             progress.check()
             rows = project.shown_rows(video, first, min(first + _FRAMES_PER_READ, stop))
-            marks = _MARK_OF_ORIGIN[rows.points["origin"]]
-            marks[(rows.points["confidence"] < DOUBTFUL_BELOW) & ~confirmed(rows.points)] = Mark.DOUBTFUL
+            doubts = (rows.points["confidence"] < DOUBTFUL_BELOW) & ~confirmed(rows.points)
+            everyone = Lane(rows.frame, _MARK_OF_ORIGIN[rows.points["origin"]], doubts)
             for person in np.unique(rows.person).tolist():
-                own = rows.person == person
-                parts.setdefault(person, []).append(Lane(rows.frame[own], marks[own]))
+                parts.setdefault(person, []).append(everyone[rows.person == person])
         for person, lane in self.lanes.items():
-            parts[person].append(Lane(lane.frames[lane.frames >= stop], lane.marks[lane.frames >= stop]))
-        return Overview(
-            {
-                person: Lane(np.concatenate([p.frames for p in own]), np.concatenate([p.marks for p in own]))
-                for person, own in parts.items()
-            }
-        )
+            parts[person].append(lane[lane.frames >= stop])
+        return Overview({person: Lane.joined(own) for person, own in parts.items()})
 
     def next_labelled(self, frame: int, direction: int, person: int | None = None) -> int | None:
         """The nearest frame after (1) or before (-1) this one that has a manual point."""
         lanes = [lane for who, lane in self.lanes.items() if person in (None, who)]
-        frames = np.concatenate([[], *(lane.frames[(lane.marks == Mark.MANUAL).any(1)] for lane in lanes)])
+        frames = np.concatenate([[], *(lane.frames[lane.whole.marks[:, 0] == Mark.MANUAL] for lane in lanes)])
         ahead = (frames - frame) * direction
         return frame + direction * int(ahead[ahead > 0].min()) if (ahead > 0).any() else None

@@ -15,9 +15,14 @@ HEIGHTS_MM = (300, 3000)
 _ALL = range(END)
 
 
+def next_person(project: Project, video: int) -> int:
+    """The number that a new person gets. Those of deleted people are never used again."""
+    return 1 + max(project.store.settings(video, "people"), default=-1)
+
+
 def add_person(project: Project, video: int, name: str | None = None) -> int:
     with project.store.edit("Add a person"):
-        person = 1 + max(project.store.settings(video, "people"), default=-1)
+        person = next_person(project, video)
         project.store.set(video, "people", {"name": name or f"Person {person + 1}"}, person)
     return person
 

@@ -16,7 +16,7 @@ from poseviewer.body.skeleton import Skeleton
 from poseviewer.labels.matching import count_matches, match_rows, nearest_pairs, pairs_in_frames
 from poseviewer.labels.poses import Origin, Poses
 from poseviewer.labels.project import LABELS, TRUTH, Project, commit_ranges
-from poseviewer.labels.rows import NO_POINT, Rows, confirmed, decided, placed
+from poseviewer.labels.rows import NO_POINT, Rows, confirmed, decided, exists, placed
 from poseviewer.labels.store import Step
 
 # Sheets of poses in the project's skeleton that are not layers.
@@ -107,13 +107,15 @@ class ResultWriter:
     ) -> None:
         old = self.project.rows(self.video, self.layer, start, stop)
         merged = old.on(old, new)
-        stale = np.isin(merged.keys, new.keys)
+        incoming = new.on(merged).points
+        # An estimate replaces whole poses, and tracking single points.
+        stale = exists(incoming) if self.layer == LABELS else np.isin(merged.keys, new.keys)[:, None]
         if frames is not None:
             chosen = True if people is None else np.isin(merged.person, people)
-            stale |= (merged.frame >= frames.start) & (merged.frame < frames.stop) & chosen
+            stale |= ((merged.frame >= frames.start) & (merged.frame < frames.stop) & chosen)[:, None]
         free = np.zeros(merged.points.shape, bool)
-        free[:, slice(None) if landmarks is None else list(landmarks)] = stale[:, None]
-        incoming = new.on(merged).points
+        free[:, slice(None) if landmarks is None else list(landmarks)] = True
+        free &= stale
         if self.layer == LABELS:
             # A copied point is only a starting guess, but it is better than none.
             free &= ~decided(merged.points) & ((merged.points["origin"] != Origin.COPIED) | placed(incoming))

@@ -1,0 +1,1 @@
+"""The panel of videos and people, and its dialogs."""

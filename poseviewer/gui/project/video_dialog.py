@@ -1,0 +1,100 @@
+"""What a video's file cannot say about it: the true frame rate and the camera."""
+
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QCheckBox, QDialog, QDialogButtonBox, QDoubleSpinBox, QFileDialog, QWidget
+
+from poseviewer.body.camera import Camera
+from poseviewer.gui.project.editing import edit
+from poseviewer.gui.state import AppState
+from poseviewer.gui.widgets import button, choice, column, heading, label, row
+from poseviewer.labels.project import Project
+from poseviewer.support.errors import InputError, describe
+
+
+class VideoDialog(QDialog):
+    def __init__(self, parent: QWidget, state: AppState) -> None:
+        super().__init__(parent)
+        assert state.opened
+        self.state = state
+        project, video = state.opened
+        self.video = project.videos[video]
+        self.camera = self.video.camera
+        self.setWindowTitle("Camera and frame rate")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+
+        times = project.videos.stored_times(video)
+        stored = (len(times) - 1) / times[-1] if times[-1] > 0 else 30.0
+        self.own_rate = QCheckBox("It was filmed at", checked=self.video.fps is not None)
+        self.rate = QDoubleSpinBox(decimals=3, minimum=0.01, maximum=100_000, suffix=" fps")
+        self.rate.setValue(self.video.fps or stored)
+        self.rate.valueChanged.connect(lambda: self.own_rate.setChecked(True))
+        self._camera_text, self._problem = label(role="muted", wrap=True), label(role="warning", wrap=True)
+        self.load_button = button("Load a calibration…", self._ask_for_camera)
+        self._forget = button("Assume a phone's lens", lambda: self._show_camera(None))
+        self._choices = choice({}, self._show_camera, "The file holds several cameras")
+        self._choices.hide()
+        self.to_all = QCheckBox(f"Use these for every video of {self.video.width} × {self.video.height}")
+        self.to_all.setEnabled(len(project.videos) > 1)
+        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel)
+        buttons.accepted.connect(self._apply)
+        buttons.rejected.connect(self.reject)
+        self.setLayout(
+            column(
+                label(self.video.name),
+                heading("Frame rate"),
+                label(
+                    f"The file says {stored:.5g} fps. Slow motion is often stored at its playback rate.", "muted", True
+                ),
+                row(self.own_rate, self.rate, None),
+                heading("Camera"),
+                self._camera_text,
+                row(self.load_button, self._choices, self._forget, None),
+                self._problem,
+                self.to_all,
+                buttons,
+                margin=14,
+                spacing=8,
+            )
+        )
+        self.setMinimumWidth(440)
+        self._show_camera(self.camera)
+
+    def _show_camera(self, camera: Camera | None) -> None:
+        self.camera = camera
+        self._forget.setEnabled(camera is not None)
+        self._problem.hide()
+        if camera:
+            lens = ", with lens distortion" * camera.distorts
+            self._camera_text.setText(
+                f"Focal length {camera.fx:.0f} × {camera.fy:.0f} px, centre ({camera.cx:.0f}, {camera.cy:.0f}){lens}."
+            )
+        else:
+            self._camera_text.setText("No calibration, so a phone's lens is assumed. One makes depth more accurate.")
+
+    def _ask_for_camera(self) -> None:
+        if path := QFileDialog.getOpenFileName(self, "Load a calibration")[0]:
+            self.load_calibration(Path(path))
+
+    def load_calibration(self, path: Path) -> None:
+        from poseviewer.formats.calibration import load_camera
+
+        try:
+            self._show_camera(load_camera(path, size=(self.video.width, self.video.height)))
+        except (InputError, OSError) as error:
+            self._problem.setText(describe(error))
+            self._problem.show()
+
+    def _apply(self) -> None:
+        self.rate.interpretText()
+        fps, size = self.rate.value() if self.own_rate.isChecked() else None, (self.video.width, self.video.height)
+
+        def change(project: Project, _: int) -> None:
+            for video in project.videos if self.to_all.isChecked() else [self.video]:
+                if (video.width, video.height) == size:
+                    project.videos.set_fps(video.id, fps)
+                    project.videos.set_camera(video.id, self.camera)
+
+        edit(self, self.state, "Set the camera and frame rate", change)
+        self.accept()
