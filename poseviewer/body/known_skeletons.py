@@ -91,9 +91,10 @@ def skeleton_from_file(name: str, landmarks: Sequence[str], limbs: Sequence[Sequ
     same_limbs = not own.limbs or set(map(frozenset, own.limbs)) == set(map(frozenset, lent))
     if same_limbs and own.landmarks == known.landmarks:
         return known
-    return named_skeleton(name, landmarks, own.limbs or lent)
+    return named_skeleton(known.name if own.landmarks == known.landmarks else name, landmarks, own.limbs or lent)
 
 
-def numbered_skeleton(count: int) -> Skeleton:
-    """For a file that gives no names."""
-    return Skeleton(f"Numbered ({count})", tuple(f"point_{i}" for i in range(count)))
+def skeleton_of_size(count: int) -> Skeleton:
+    """For a file that gives no names. Several skeletons have 15 landmarks, so that number tells nothing."""
+    usual = next((skeleton for skeleton in KNOWN if len(skeleton) == count != len(BODY)), None)
+    return usual or Skeleton(f"Numbered ({count})", tuple(f"point_{i}" for i in range(count)))

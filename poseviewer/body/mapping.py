@@ -14,7 +14,7 @@ _SHOULDERS = {"left_shoulder": 0.5, "right_shoulder": 0.5}
 _HEAD_TOPS = ("headtop", "tophead", "topofhead")
 _LIMB_NAMES = {"hand": ("wrist", "hand"), "foot": ("ankle", "foot")}
 
-# Best first. Data sets disagree about the neck and the pelvis, but hardly about shoulders and hips.
+# Best first. The upper spine is the base of the neck. Data sets disagree about the pelvis, but hardly about the hips.
 _TRUNK: dict[str, list[dict[str, float]]] = {
     "head": [
         {"left_ear": 0.5, "right_ear": 0.5},
@@ -25,7 +25,7 @@ _TRUNK: dict[str, list[dict[str, float]]] = {
         {"nose": 0.5, "right_ear": 0.5},
         {"nose": 1},
     ],
-    "upper_spine": [{"upperspine": 1}, _SHOULDERS, {"thorax": 1}, {"neck": 1}],
+    "upper_spine": [{"upperspine": 1}, {"neck": 1}, {"thorax": 1}, _SHOULDERS],
     "lower_spine": [{"lowerspine": 1}, {"left_hip": 0.5, "right_hip": 0.5}, {"midhip": 1}, {"pelvis": 1}, {"hip": 1}],
 }
 
@@ -36,8 +36,8 @@ def recipes(source: Skeleton, target: Skeleton = BODY, chosen: Mapping[str, str]
     `chosen` names the source landmark for some of the target's, where the names alone do not tell.
     """
     index = {plain_name(name): i for i, name in reversed(list(enumerate(source.landmarks)))}
-    # Beside a nose and a neck, as in Halpe and Pose2Sim, "head" is the top of the head.
-    if {"head", "neck", "nose"} <= index.keys():
+    # Beside a nose and a neck, as in Halpe, and among CrowdPose's 14 landmarks, "head" is the top of the head.
+    if {"head", "neck"} <= index.keys() and ("nose" in index or len(source) == 14):
         index["headtop"] = index.pop("head")
     own_names = {plain_name(name) for name in target.landmarks}
     found = []

@@ -8,8 +8,8 @@ import numpy as np
 from poseviewer.body.known_skeletons import known_with_names
 from poseviewer.body.naming import named_skeleton, plain_name
 from poseviewer.body.skeleton import PRESETS, Skeleton
-from poseviewer.formats.limits import MAX_COORDINATE, check_points
-from poseviewer.formats.table import MAX_INDEX, Names, Rows, Table, column_key
+from poseviewer.formats.limits import MAX_COORDINATE, MAX_INDEX, check_points
+from poseviewer.formats.table import Names, Rows, Table, column_key
 from poseviewer.formats.table_writing import Column, Decimals, header_line, write_table_parts
 from poseviewer.formats.text import reading
 from poseviewer.labels.poses import Origin, Poses, Visibility
@@ -142,8 +142,8 @@ def _split_names(cell: str) -> list[str]:
     return [name.strip().replace("\0", "|") for name in cell.replace("||", "\0").split("|")]
 
 
-def save_landmark_csv(path: StrPath, poses: Poses) -> None:
-    """Optional columns are written where they hold something."""
+def save_landmark_csv(path: StrPath, poses: Poses, title: str = "") -> None:
+    """Optional columns are written where they hold something. A `title` is a line above the header."""
     optional = {
         "time": np.isfinite(poses.time).any(),
         "visibility": True,
@@ -154,8 +154,8 @@ def save_landmark_csv(path: StrPath, poses: Poses) -> None:
     skeleton = poses.skeleton
     implied = _implied_skeleton(list(skeleton.landmarks))
     described = implied.name == "Imported" or _structure(implied) != _structure(skeleton)
-    titles = [*REQUIRED, *(title for title, used in optional.items() if used), *_NAMES[-2:] * described]
-    write_table_parts(path, header_line(titles), _parts(poses, titles))
+    titles = [*REQUIRED, *(name for name, used in optional.items() if used), *_NAMES[-2:] * described]
+    write_table_parts(path, title + header_line(titles), _parts(poses, titles))
 
 
 def _structure(skeleton: Skeleton) -> tuple[object, ...]:

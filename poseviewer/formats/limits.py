@@ -2,6 +2,7 @@
 
 from poseviewer.support.errors import InputError
 
+MAX_INDEX = 2**31 - 1
 MAX_LANDMARKS = 1000
 MAX_POINTS = 50_000_000
 # Pixels or millimetres.

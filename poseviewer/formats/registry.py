@@ -1,23 +1,186 @@
-"""Every format by name, and the choice of one for a file."""
+"""Every format by name, and loading and saving in any of them. A format's module is imported when it is used."""
 
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from importlib import import_module
 from pathlib import Path
+from typing import Any
 
+import numpy as np
+
+from poseviewer.body.ground import Ground
+from poseviewer.formats.companion import companion_of, save_companion, with_companion
+from poseviewer.formats.label_file import LabelFile, Picture, Size, is_confirmed
 from poseviewer.formats.landmark_csv import load_landmark_csv, save_landmark_csv
-from poseviewer.labels.poses import Poses
+from poseviewer.formats.matching import choose_video, match_frames
+from poseviewer.formats.recognition import MOTION_CAPTURE, recognise
+from poseviewer.formats.text import check_new_folder, reading
+from poseviewer.labels.poses import Poses, Visibility
+from poseviewer.media.source import Media
 from poseviewer.support.errors import InputError
 from poseviewer.support.files import StrPath
 
 
-def load_poses(path: StrPath) -> Poses:
-    return load_landmark_csv(path)
+@dataclass(frozen=True)
+class Format:
+    title: str
+    suffix: str  # empty for a folder
+    saver: str  # "module.function"
+    holds: str = "2D"  # or "3D", or "both"
+    lacks: tuple[str, ...] = ()  # what goes into a companion file
+
+
+# The first with an ending is the one that the ending stands for.
+FORMATS = {
+    "csv": Format("Landmark CSV", ".csv", "", "both"),
+    "coco": Format("COCO keypoints", ".json", "coco.save_coco"),
+    "deeplabcut": Format("DeepLabCut CSV", ".csv", "deeplabcut.save_deeplabcut", lacks=("visibility", "limbs")),
+    "cvat": Format("CVAT XML", ".xml", "cvat_writing.save_cvat"),
+    "cvat-images": Format("CVAT XML for images", ".xml", "cvat_writing.save_cvat_images"),
+    "sleap": Format("SLEAP", ".slp", "sleap.save_sleap", lacks=("visibility",)),
+    "openpose": Format("OpenPose JSON", "", "openpose.save_openpose"),
+    "yolo": Format("YOLO pose", "", "yolo.save_yolo", lacks=("people",)),
+    "trc": Format("TRC for OpenSim", ".trc", "motion_out.save_trc_poses", "3D"),
+    "c3d": Format("C3D for Mokka and Visual3D", ".c3d", "motion_out.save_c3d_poses", "3D"),
+    "bvh": Format("BVH for Blender", ".bvh", "motion_out.save_bvh_poses", "3D"),
+    "angles": Format("Joint angles", ".csv", "angles_csv.save_angles", "both"),
+}
+LABEL_SUFFIXES = (".csv", ".tsv", ".json", ".xml", ".slp", ".txt", ".yaml", ".yml")
+
+_SHORT_NAMES = {"dlc": "deeplabcut", "slp": "sleap", "json": "coco", "xml": "cvat"}
+_JSON_FORMATS = ("coco", "openpose", "mpii", "labelme")
+
+
+def _function(name: str) -> Callable[..., Any]:
+    module, function = name.split(".")
+    return getattr(import_module(f"poseviewer.formats.{module}"), function)
+
+
+def load_labels(path: StrPath, *, size: Size | None = None, markers: Any = None, fps: float | None = None) -> LabelFile:
+    """Labels, predictions or motion capture. One video of several is chosen as in "labels.slp#walk".
+
+    `size` is that of the pictures, for a file that does not give it; `markers` and `fps` are as for `load_mocap`.
+    """
+    path, video = split_choice(path)
+    name, document = recognise(path)
+    if name in MOTION_CAPTURE:
+        motion = _function("mocap.load_mocap")(path, markers, fps)
+        return LabelFile(motion.poses, ground=Ground().under(motion.poses.xyz), notes=motion.notes)
+    if name == "csv":
+        file = LabelFile(load_landmark_csv(path))
+    elif name == "yolo":
+        file = _function("yolo.load_yolo")(path, size)
+    elif name in _JSON_FORMATS:
+        file = _function(f"{name}.load_{name}")(path, document)
+    else:
+        file = _function(f"{name.removesuffix('-csv')}.load_{name.replace('-', '_')}")(path)
+    if name in FORMATS and FORMATS[name].lacks:
+        file = with_companion(path, file)
+    with reading(path, "a label file"):
+        file = (choose_video(file, video) if video else file).linked()
+    if fps:
+        file = replace(file, poses=replace(file.poses, time=file.poses.frame / fps))
+    return replace(file, size=file.size or size)
+
+
+def split_choice(path: StrPath) -> tuple[Path, str]:
+    """The file, and what follows a # that is not part of its name."""
+    if "#" in Path(path).name and not Path(path).exists():
+        name, _, choice = str(path).rpartition("#")
+        return Path(name), choice
+    return Path(path), ""
+
+
+def load_poses(path: StrPath, media: Media | None = None) -> Poses:
+    """With `media`, the file's pictures are matched to its frames by name, and those of other videos left out."""
+    file = load_labels(path, size=media.size() if media else None)
+    with reading(path, "a label file"):
+        if media and file.pictures:
+            return match_frames(file, media.path.name, len(media), media.frame_names)[0].poses
+        return choose_video(file, "").poses
 
 
 def check_format(path: StrPath, format_name: str | None = None) -> str:
-    if (format_name or Path(path).suffix[1:]).lower() != "csv":
-        raise InputError("this format cannot be written; use csv", path)
-    return "csv"
+    """The name of the format that would be written. Refuses, before any long work, what cannot be."""
+    suffix, names = Path(path).suffix.lower(), ", ".join(FORMATS)
+    name = _SHORT_NAMES.get((format_name or "").lower(), (format_name or "").lower())
+    name = name or next((key for key, known in FORMATS.items() if suffix and known.suffix == suffix), "")
+    if name not in FORMATS:
+        cause = f"there is no format {format_name!r}" if format_name else "its ending does not tell the format"
+        raise InputError(f"{cause}; give --format with one of {names}", path)
+    if not FORMATS[name].suffix:
+        check_new_folder(path)
+    elif Path(path).is_dir():
+        raise InputError("this is a folder, and the format is written as one file", path)
+    if name == "sleap":
+        _function("sleap.check_sleap_io")(path)
+    return name
 
 
-def save_poses(path: StrPath, poses: Poses, format_name: str | None = None) -> None:
-    check_format(path, format_name)
-    save_landmark_csv(path, poses)
+def save_labels(path: StrPath, file: LabelFile, format_name: str | None = None, rate: float | None = None) -> list[str]:
+    """Returns what the user should know. `rate` is that of C3D, TRC and BVH files, if not the poses' own."""
+    name = check_format(path, format_name)
+    chosen, poses = FORMATS[name], file.poses
+    try:
+        if name == "csv":
+            save_landmark_csv(path, poses)
+            return []
+        if chosen.holds == "2D" and np.isnan(poses.xy).all() and np.isfinite(poses.xyz).any():
+            raise InputError(f"{chosen.title} holds pixels, and these poses have only 3D; `truth` projects them")
+        note = _function(chosen.saver)(path, file, *[rate] * (chosen.holds == "3D"))
+    except InputError as error:
+        raise InputError(error.cause, path) from None
+    notes = [note] if note else []
+    if lost := _lost(chosen, poses):
+        companion = save_companion(Path(path), poses)
+        notes.append(f"{chosen.title} has no place for {', '.join(lost)}; {companion.name} keeps that for poseviewer.")
+    elif chosen.lacks:
+        companion_of(Path(path)).unlink(missing_ok=True)
+    return notes
+
+
+def _lost(chosen: Format, poses: Poses) -> list[str]:
+    if not chosen.lacks:
+        return []
+    from poseviewer.body.known_skeletons import skeleton_from_file
+
+    confirmed = is_confirmed(poses)
+    automatic = poses.exists & ~confirmed
+    hidden = poses.visibility != Visibility.VISIBLE
+    is_yolo = "people" in chosen.lacks
+    people = poses.people
+    implied = skeleton_from_file("", poses.skeleton.landmarks)
+    losses = {
+        "visibility": (poses.visibility == Visibility.OUTSIDE).any() if is_yolo else hidden.any(),
+        "confidence": np.isfinite(poses.confidence[poses.exists if is_yolo else confirmed]).any(),
+        "who placed each point": automatic.any() and (is_yolo or confirmed.any()),
+        "who is who": people != [0][: len(people)] if is_yolo else people != list(range(len(people))),
+        "the limbs": "limbs" in chosen.lacks
+        and (implied.limbs, implied.pairs) != (poses.skeleton.limbs, poses.skeleton.pairs),
+    }
+    return [what for what, is_lost in losses.items() if is_lost]
+
+
+def save_poses(
+    path: StrPath,
+    poses: Poses,
+    format_name: str | None = None,
+    *,
+    media: Media | None = None,
+    ground: Ground | None = None,
+    size: Size | None = None,
+    rate: float | None = None,
+) -> list[str]:
+    """`media` gives the pictures' names and sizes; `ground` the vertical and floor, which are otherwise estimated."""
+    file = LabelFile(poses, size=size, ground=ground)
+    return save_labels(path, describe_media(file, media) if media else file, format_name, rate)
+
+
+def describe_media(file: LabelFile, media: Media) -> LabelFile:
+    file = replace(file, size=media.size(), pixel_aspect=media.pixel_aspect)
+    if not media.frame_names:
+        return replace(file, video=str(media.path))
+    names = media.frame_names
+    return replace(
+        file, pictures={f: Picture(names[f], media.size(f), number=f) for f in file.frames if f < len(names)}
+    )

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from poseviewer.formats.cells import COMMA, MAX_CELL, POINT, Cells, Numbers
+from poseviewer.formats.limits import MAX_INDEX
 from poseviewer.formats.text import MAX_TABLE_BYTES, read_text
 from poseviewer.support.errors import InputError
 from poseviewer.support.files import StrPath
@@ -18,7 +19,6 @@ from poseviewer.support.parallel import parallel_map
 
 SEPARATORS = ",;\t|"
 MAX_TITLE_LINES = 100
-MAX_INDEX = 2**31 - 1
 
 _BLOCK_CHARACTERS = 2**21
 _CELLS_AT_ONCE = 2**16
@@ -124,6 +124,14 @@ class Table:
                 self.width = max(self.width, len(cells))
                 return cells
         raise InputError("the file ends inside its header", self.path)
+
+    def first_cell(self) -> str:
+        """Of the first row below the header that is not blank."""
+        place = self._position, self._lines_read
+        rows = (split_line(line, self.separator) for line in self._lines())
+        cell = next((cells[0] for cells in rows if any(cells)), "")
+        self._position, self._lines_read = place
+        return cell
 
     def read(self, numbers: Sequence[int], names: Sequence[int] = ()) -> Rows:
         """The columns at these places, from all lines below the header."""

@@ -17,14 +17,14 @@ MAX_DOCUMENT_BYTES = 512 * 2**20
 MAX_SETTINGS_BYTES = 4 * 2**20
 
 
-def read_text(path: StrPath, limit_bytes: int) -> str:
+def read_text(path: StrPath, limit_bytes: int, may_be_empty: bool = False) -> str:
     check_size(path, limit_bytes)
     try:
         text = Path(path).read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError(f"line {line} is not UTF-8 text; save the file as UTF-8", path) from None
-    if not text or text.isspace():
+    if not may_be_empty and (not text or text.isspace()):
         raise InputError("the file is empty", path)
     if "\0" in text:
         raise InputError("this is not UTF-8 text, or it is damaged; save the file as UTF-8", path)
@@ -34,6 +34,34 @@ def read_text(path: StrPath, limit_bytes: int) -> str:
 def write_text(path: StrPath, text: str) -> None:
     with atomic_output(path) as draft:
         draft.write_text(text, encoding="utf-8", newline="\n")
+
+
+def files_of(path: StrPath, suffix: str, deep: bool = False) -> list[Path]:
+    """The file itself, or a folder's files of one kind."""
+    folder = Path(path)
+    if not folder.is_dir():
+        return [folder]
+    found = folder.rglob("*") if deep else folder.iterdir()
+    files = sorted(file for file in found if file.suffix.lower() == suffix and not file.name.startswith("."))
+    if not files:
+        raise InputError(f"the folder holds no {suffix} files", path)
+    return files
+
+
+def check_new_folder(path: StrPath) -> None:
+    if Path(path).exists() and (not Path(path).is_dir() or any(Path(path).iterdir())):
+        raise InputError("this is written as a folder, which must be new or empty", path)
+
+
+@contextmanager
+def new_folder(path: StrPath) -> Iterator[Path]:
+    """Yield an empty folder, which becomes `path` only if the block succeeds."""
+    check_new_folder(path)
+    with atomic_output(Path(path).absolute()) as draft:
+        draft.mkdir()
+        yield draft
+        if Path(path).exists():
+            Path(path).rmdir()
 
 
 def read_json(path: StrPath, limit_bytes: int = MAX_DOCUMENT_BYTES) -> Any:

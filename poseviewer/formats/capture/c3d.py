@@ -1,27 +1,16 @@
 """Coordinate 3D (.c3d), through ezc3d."""
 
-import atexit
-import json
-import math
-import os
-import queue
 import struct
-import subprocess
-import sys
-import threading
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from poseviewer.formats.capture import c3d_reader
 from poseviewer.formats.capture.recording import MAX_CAPTURE_BYTES, Recording, unit_in_mm
+from poseviewer.formats.isolated import Answer, read_isolated
 from poseviewer.formats.text import reading
 from poseviewer.support.errors import InputError
 from poseviewer.support.files import StrPath, atomic_output, check_size
 
-PATIENCE_SECONDS = 20.0
-_SECONDS_PER_BYTE = 1e-6
 _BLOCK = 512
 _SIGNATURE = 0x50
 _DEC, _MIPS = bytes([85]), bytes([86])
@@ -33,7 +22,8 @@ def load_c3d(path: StrPath) -> Recording:
     check_size(path, MAX_CAPTURE_BYTES)
     with reading(path, "a C3D file"):
         _check_header(Path(path))
-        facts, points = _ask_reader(Path(path))
+        facts = read_isolated(read_with_ezc3d, Path(path), "ezc3d")
+        points = facts["points"]
         if not points.shape[1]:
             raise InputError("it holds no markers")
         names = [name.encode(errors="replace").decode().strip() for name in facts["names"]]
@@ -58,66 +48,26 @@ def _check_header(path: Path) -> None:
         raise InputError(f"it is cut off: its header calls for {needed:,} bytes, and it has {path.stat().st_size:,}")
 
 
-# Readers that wait for their next file, since starting one takes longer than most files do.
-_idle: queue.SimpleQueue[subprocess.Popen[bytes]] = queue.SimpleQueue()
+def read_with_ezc3d(path: str) -> Answer:
+    from ezc3d import ezc3d
 
+    # The low-level class, which leaves the analog channels unconverted.
+    file = ezc3d.c3d(path)
+    parameters = file.parameters()
 
-def _ask_reader(path: Path) -> tuple[dict[str, Any], np.ndarray]:
-    reader = _take_reader()
-    assert reader.stdin and reader.stdout
-    watchdog = threading.Timer(PATIENCE_SECONDS + path.stat().st_size * _SECONDS_PER_BYTE, reader.kill)
-    watchdog.start()
-    healthy = False
-    try:
-        reader.stdin.write(json.dumps(str(path.absolute())).encode() + b"\n")
-        reader.stdin.flush()
-        answer = reader.stdout.readline()
-        if not answer:
-            raise InputError("it is damaged: ezc3d crashed or hung on it")
-        facts = json.loads(answer)
-        if "error" in facts:
-            raise InputError(f"ezc3d cannot read it: {facts['error'].split('. If you')[0][:200]}")
-        points = np.frombuffer(reader.stdout.read(4 * math.prod(facts["shape"])), np.float32).reshape(facts["shape"])
-        healthy = True
-        with np.errstate(invalid="ignore"):
-            return facts, points.astype(float)
-    finally:
-        watchdog.cancel()
-        watchdog.join()
-        if healthy:
-            _idle.put(reader)
-        else:
-            _stop(reader)
+    def texts(group: str, name: str) -> list[str]:
+        if not parameters.isGroup(group) or not parameters.group(group).isParameter(name):
+            return []
+        return list(parameters.group(group).parameter(name).valuesAsString())
 
-
-def _take_reader() -> subprocess.Popen[bytes]:
-    while True:
-        try:
-            reader = _idle.get_nowait()
-        except queue.Empty:
-            # -P keeps this folder off the path, where our c3d.py would hide other modules.
-            return subprocess.Popen(
-                [sys.executable, "-P", c3d_reader.__file__],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
-                env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
-                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-            )
-        if reader.poll() is None:
-            return reader
-        _stop(reader)
-
-
-def _stop(reader: subprocess.Popen[bytes]) -> None:
-    reader.kill()
-    reader.communicate()
-
-
-@atexit.register
-def _stop_idle_readers() -> None:
-    while not _idle.empty():
-        _stop(_idle.get())
+    points, names = file.get_points()[:3], list(file.pointNames())
+    rate, is_rig = file.header().frameRate(), not points.shape[1]
+    if is_rig and (names := texts("ROTATION", "LABELS")):
+        points = file.get_rotations()[:3, 3]
+        rate *= ezc3d.RotationsInfo(file).ratio()
+    names = (names + [""] * points.shape[1])[: points.shape[1]]
+    unit = "".join(texts("POINT", "UNITS")[:1])
+    return {"names": names, "rate": rate, "unit": unit, "is_rig": is_rig, "points": points.T}
 
 
 def save_c3d(path: StrPath, recording: Recording) -> None:

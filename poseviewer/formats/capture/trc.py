@@ -3,8 +3,8 @@
 import numpy as np
 
 from poseviewer.formats.capture.recording import Recording, unit_in_mm
-from poseviewer.formats.limits import check_points
-from poseviewer.formats.table import MAX_INDEX, Table, column_key
+from poseviewer.formats.limits import MAX_INDEX, check_points
+from poseviewer.formats.table import Table, column_key
 from poseviewer.formats.table_writing import Decimals, write_table
 from poseviewer.formats.text import reading
 from poseviewer.support.errors import InputError

@@ -1,0 +1,50 @@
+"""What JSON formats have no field for. It goes under a key of our own, which other programs pass over."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from poseviewer.labels.poses import Origin, Poses, Visibility
+
+KEY = "poseviewer"
+
+_WORDS = {"visibility": [v.name.lower() for v in Visibility], "origin": [o.name.lower() for o in Origin]}
+_NUMBERS = {"time": 6, "confidence": 4, "xyz": 2}
+
+
+def json_numbers(values: np.ndarray, places: int) -> list[Any]:
+    """JSON has no NaN, so it becomes null."""
+    rounded = values.round(places)
+    missing = np.isnan(rounded)
+    return (np.where(missing, np.array(None), rounded) if missing.any() else rounded).tolist()
+
+
+def write_details(poses: Poses) -> list[dict[str, Any]]:
+    """One for each pose. A word that holds for all of its points is written once."""
+    columns = {
+        name: json_numbers(getattr(poses, name), places)
+        for name, places in _NUMBERS.items()
+        if np.isfinite(getattr(poses, name)).any()
+    }
+    for name, words in _WORDS.items():
+        rows = getattr(poses, name).tolist()
+        columns[name] = [words[row[0]] if len({*row}) == 1 else [words[code] for code in row] for row in rows]
+    return [dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)]
+
+
+def read_details(records: Sequence[Mapping[str, Any]], xy: np.ndarray, **columns: Any) -> dict[str, Any]:
+    """The `columns` for `checked_poses`, with the details in their place if every record has them."""
+    if not records or not all(KEY in record for record in records):
+        return columns
+    details = [record[KEY] for record in records]
+    found = {name: np.array([d[name] for d in details], float) for name in _NUMBERS if all(name in d for d in details)}
+    for name, words in _WORDS.items():
+        codes = {word: code for code, word in enumerate(words)}
+        rows = (d[name] for d in details)
+        lists = [[codes[row]] * xy.shape[1] if isinstance(row, str) else [codes[word] for word in row] for row in rows]
+        found[name] = np.array(lists, np.uint8)
+    # A point that another program has added since.
+    added = np.isfinite(xy[..., 0]) & (found["origin"] == Origin.NONE)
+    found["origin"] = np.where(added, columns["origin"], found["origin"])
+    return found

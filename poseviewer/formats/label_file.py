@@ -1,0 +1,185 @@
+"""Poses with what a label file says about them: its pictures, its people, and whether they are labels."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from poseviewer.body.ground import Ground
+from poseviewer.body.skeleton import Skeleton
+from poseviewer.formats.limits import MAX_COORDINATE, MAX_INDEX, check_points
+from poseviewer.labels.poses import Origin, Poses, Visibility
+from poseviewer.media.images import natural_key
+from poseviewer.support.errors import InputError
+
+Size = tuple[int, int]
+Kind = Literal["labels", "predictions"]
+
+# How DeepLabCut, CVAT and we name a video's frames. Other numbers in names may count from 1, or count nothing.
+_FRAME_NAME = re.compile(
+    r"(?:.*labeled-data/(?P<folder>[^/]+)/img|(?P<stem>.*?)_?frame_(?=\d{6}))(?P<index>\d{1,9})(\.\w+)?"
+)
+
+
+class Picture(NamedTuple):
+    """An image file, a frame of a video, or both."""
+
+    name: str = ""
+    size: Size | None = None
+    video: str = ""
+    number: int | None = None  # the frame, where the file tells
+
+    @classmethod
+    def named(cls, name: str, size: Size | None = None) -> "Picture":
+        name = name.replace("\\", "/")
+        if frame := _FRAME_NAME.fullmatch(name[-500:]):
+            return cls(name, size, frame["folder"] or frame["stem"].rpartition("/")[2], int(frame["index"]))
+        return cls(name, size)
+
+    @property
+    def file_name(self) -> str:
+        return self.name.rpartition("/")[2]
+
+    @property
+    def stem(self) -> str:
+        return self.file_name.rpartition(".")[0] or self.file_name
+
+
+@dataclass(frozen=True, eq=False)
+class LabelFile:
+    """Frames are those of the video if the file is about one. Otherwise they count its pictures in natural order."""
+
+    poses: Poses
+    pictures: Mapping[int, Picture] = field(default_factory=dict)  # by frame; may be empty
+    people: Mapping[int, str] = field(default_factory=dict)  # their names
+    size: Size | None = None  # of the pictures that do not give their own
+    video: str = ""
+    knows_kind: bool = True  # whether the file says who placed its points
+    is_tracked: bool = True  # whether a person's number means the same in every frame
+    ground: Ground | None = None
+    pixel_aspect: float = 1.0
+    notes: tuple[str, ...] = ()  # what was assumed or left out
+
+    @property
+    def videos(self) -> list[str]:
+        return list(dict.fromkeys(picture.video for picture in self.pictures.values() if picture.number is not None))
+
+    @property
+    def frames(self) -> list[int]:
+        """Those with a pose or a picture."""
+        return sorted({*self.poses.frame.tolist(), *self.pictures})
+
+    def picture(self, frame: int) -> Picture:
+        """With a name and, if it is known, a size."""
+        known = self.pictures.get(frame) or Picture(video=self.video, number=frame)
+        stem = re.split(r"[/\\]", known.video)[-1].rsplit(".", 1)[0]
+        name = known.name or f"{stem}{'_' * bool(stem)}frame_{known.number or 0:06d}.png"
+        return known._replace(name=name, size=known.size or self.size)
+
+    def noting(self, *notes: str) -> "LabelFile":
+        return replace(self, notes=(*self.notes, *filter(None, notes)))
+
+    def as_kind(self, kind: Kind) -> "LabelFile":
+        """Labels are protected and trained on; predictions are neither."""
+        poses = self.poses
+        origin = np.full_like(poses.origin, Origin.ESTIMATED)
+        if kind == "labels":
+            automatic = (poses.origin != Origin.MANUAL) & self.knows_kind
+            origin = np.where(automatic, Origin.ACCEPTED, Origin.MANUAL).astype(np.uint8)
+        return replace(self, poses=replace(poses, origin=origin * poses.exists), knows_kind=True)
+
+    def linked(self) -> "LabelFile":
+        """With people followed by position, if the frames are one video's and the file does not say who is who."""
+        if self.is_tracked or len(self.videos) > 1 or any(p.number is None for p in self.pictures.values()):
+            return self
+        from poseviewer.labels.linking import link_people
+
+        linked = replace(self, poses=link_people(self.poses), is_tracked=True)
+        several = len(linked.poses.people) > 1 and len({*self.poses.frame.tolist()}) > 1
+        return linked.noting("The file does not say who is who; people were followed by their positions." * several)
+
+    def renumbered(self, frames: Mapping[int, int]) -> "LabelFile":
+        """With these frames under new numbers, and without the others."""
+        poses = self.poses
+        new = np.array([frames.get(frame, -1) for frame in poses.frame.tolist()], np.int64)
+        pictures = {frames[frame]: picture for frame, picture in self.pictures.items() if frame in frames}
+        return replace(
+            self, poses=Poses.concatenate(poses.skeleton, [replace(poses, frame=new)[new >= 0]]), pictures=pictures
+        )
+
+
+def is_confirmed(poses: Poses) -> np.ndarray:
+    """(N, L): the points that a person placed or accepted."""
+    return (poses.origin == Origin.MANUAL) | (poses.origin == Origin.ACCEPTED)
+
+
+def counted(count: int, thing: str, things: str = "") -> str:
+    return f"{count:,} {thing if count == 1 else things or thing + 's'}"
+
+
+def left_out(count: int, thing: str, why: str) -> str:
+    return f"Left out {counted(count, thing)} {why}." if count else ""
+
+
+def number_pictures(pictures: Sequence[Picture]) -> list[int]:
+    """Each picture's frame. The same picture may be listed more than once."""
+    different = list(dict.fromkeys(pictures))
+    numbers = [picture.number for picture in different if picture.number is not None]
+    if len({*numbers}) == len(different) and len({picture.video for picture in different}) <= 1:
+        frames = dict(zip(different, numbers, strict=True))
+    else:
+        different.sort(key=lambda p: (natural_key(p.video), p.number or 0, natural_key(p.name.rsplit(".", 1)[0])))
+        frames = {picture: frame for frame, picture in enumerate(different)}
+    return [frames[picture] for picture in pictures]
+
+
+def places_in_frames(frames: Iterable[int], wanted: Iterable[object] | None = None) -> list[int]:
+    """A number for each pose: the `wanted` ones if they all can be used, else each pose's place in its frame."""
+    frames, given = list(frames), list(wanted or ())
+    usable = [number for number in given if isinstance(number, int) and 0 <= number < 2**24]
+    if len(usable) == len(frames) == len({*zip(frames, usable, strict=False)}):
+        return usable
+    seen: dict[int, int] = {}
+    places = []
+    for frame in frames:
+        seen[frame] = seen.get(frame, -1) + 1
+        places.append(seen[frame])
+    return places
+
+
+def checked_poses(
+    skeleton: Skeleton,
+    frame: ArrayLike,
+    person: ArrayLike,
+    xy: np.ndarray,
+    *,
+    confidence: ArrayLike = np.nan,
+    visibility: ArrayLike = Visibility.VISIBLE,
+    **columns: ArrayLike,
+) -> Poses:
+    """Poses from another program's numbers. Scores are brought within 0 to 1, and empty poses are left out."""
+    frames = np.asarray(frame, np.int64)
+    check_points(len(frames), len(skeleton))
+    xy = xy.reshape(len(frames), len(skeleton), 2)
+    if (np.abs(xy) > MAX_COORDINATE).any() or ((frames < 0) | (frames > MAX_INDEX)).any():
+        raise InputError("it holds a position or a frame number that is impossible")
+    absent = np.isnan(xy[..., 0] + xy[..., 1])
+    poses = Poses.create(
+        skeleton,
+        frames,
+        person,
+        xy=np.where(absent[..., None], np.nan, xy),
+        confidence=np.where(absent, np.nan, np.clip(confidence, 0, 1)),
+        visibility=visibility,
+        **columns,
+    )
+    filled = poses.exists.any(1)
+    return poses if filled.all() else poses[filled]
+
+
+def picture_size(width: object, height: object) -> Size | None:
+    size = int(float(str(width or 0))), int(float(str(height or 0)))
+    return size if min(size) > 0 else None

@@ -1,0 +1,79 @@
+"""Which frames of a video or a folder of images a label file's pictures are."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+from poseviewer.formats.label_file import LabelFile, Picture
+from poseviewer.support.errors import InputError
+
+
+def video_key(name: str) -> str:
+    """The same for a path, a file's name and what is left of it in the names of its frames."""
+    name = re.sub(r"\.[a-zA-Z]\w{1,3}$", "", re.split(r"[/\\]", name.rstrip("/\\"))[-1])
+    return re.sub(r"[\W_]+", "", name).casefold()
+
+
+def choose_video(file: LabelFile, name: str) -> LabelFile:
+    """Only that video's frames, under their own numbers. With no `name`, the file must be about one video at most."""
+    videos = file.videos
+    if len(videos) <= 1 and not name:
+        return file
+    chosen = [video for video in videos if video == name] or [v for v in videos if video_key(v) == video_key(name)]
+    if len(chosen) != 1:
+        listed = ", ".join(re.split(r"[/\\]", video)[-1] for video in videos[:10]) or "none by name"
+        cause = f"it has no single video {name!r}" if name else f"it holds {len(videos)} videos"
+        raise InputError(f"{cause} ({listed}); choose one by adding # and its name to the file's")
+    frames = {f: p.number for f, p in file.pictures.items() if p.video == chosen[0] and p.number is not None}
+    return replace(file.renumbered(frames), video=chosen[0]).linked()
+
+
+def match_frames(
+    file: LabelFile, video: str, count: int, names: Sequence[str] | None = None, offset: int = 0
+) -> tuple[LabelFile, str, list[str]]:
+    """The file in the frames of a video, or of a folder whose images have `names`.
+
+    Also returns how they were matched, and the pictures with poses that have no frame there.
+    """
+    used = sorted({*file.poses.frame.tolist()})
+    frames = _by_name(file, names) if names else {}
+    how = "by the names of the images"
+    if not frames:
+        file = choose_video(file, video) if len(file.videos) > 1 else file
+        used = sorted({*file.poses.frame.tolist()})
+        frames, how = _by_number(file, used, count, bool(names))
+        frames = {frame: number + offset for frame, number in frames.items()}
+    frames = {frame: number for frame, number in frames.items() if 0 <= number < count}
+    strays = [file.pictures.get(f, Picture()).name or f"frame {f}" for f in used if f not in frames]
+    if used and len(strays) == len(used):
+        raise InputError(f"none of its pictures is among the {count} frames of {video}; the first is {strays[0]}")
+    return file.renumbered(frames), how, strays
+
+
+def _by_name(file: LabelFile, names: Sequence[str]) -> dict[int, int]:
+    """By the whole name, or else without its ending. A name that the file has twice could be either, so is neither."""
+    index = {Picture(name).stem.casefold(): number for number, name in enumerate(names)}
+    index |= {name: number for number, name in enumerate(names)}
+    found = {
+        frame: index.get(picture.file_name, index.get(picture.stem.casefold(), -1))
+        for frame, picture in file.pictures.items()
+        if picture.name
+    }
+    times = Counter(found.values())
+    return {frame: number for frame, number in found.items() if number >= 0 and times[number] == 1}
+
+
+def _by_number(file: LabelFile, used: list[int], count: int, is_folder: bool) -> tuple[dict[int, int], str]:
+    if all(picture.number is not None for picture in file.pictures.values()):
+        return {frame: frame for frame in used}, "by frame number"
+    if is_folder:
+        return {}, ""
+    # Frames that another program cut from the video. Such programs count from 0 or from 1.
+    if len(file.pictures) == count:
+        return {frame: frame for frame in used}, "in the order of their names"
+    digits = {frame: re.findall(r"\d{1,9}", picture.stem)[-1:] for frame, picture in file.pictures.items()}
+    numbers = {frame: int(found[0]) for frame, found in digits.items() if found}
+    if len({*numbers.values()}) < len(file.pictures):
+        return {}, ""
+    return numbers, "by the numbers in their names, taken to count from 0"

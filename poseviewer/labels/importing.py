@@ -1,0 +1,112 @@
+"""Bring outside poses into a project: who is who, and what may be written where."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from poseviewer.labels import edits
+from poseviewer.labels.matching import count_matches, match_rows
+from poseviewer.labels.people import add_person
+from poseviewer.labels.poses import Origin, Visibility
+from poseviewer.labels.project import LABELS, Project
+from poseviewer.labels.rows import Rows, confirmed, decided, exists, placed
+
+# Formats round, so points this close are the same point.
+_SAME_PLACE_PX = 0.05
+# Fewer shared points than this cannot show that two poses are of different people.
+_POINTS_THAT_TELL = 3
+
+
+@dataclass
+class Tally:
+    """What became of the points that were offered as labels."""
+
+    added: int = 0
+    unchanged: int = 0
+    replaced: int = 0  # a person's decision, at the user's wish
+    disputed: int = 0  # the project's point stays, and the other waits in the review list
+    outranked: int = 0  # automatic points where a person has decided
+
+
+def identify_people(project: Project, video: int, rows: Rows, names: Mapping[int, str]) -> dict[int, int]:
+    """The project's person for each of these: by place, by name, by number if nothing speaks against it, or new."""
+    ours = project.shown_rows(video)
+    known = {person.id: person.name for person in project.people(video)}
+    theirs = np.unique(rows.person).tolist()
+
+    def could_be(person: int, mine: int) -> bool:
+        a, b = rows.of_person(person), ours.of_person(mine)
+        _, i, j = np.intersect1d(a.frame, b.frame, return_indices=True)
+        return not ((placed(a.points[i]) & placed(b.points[j])).sum(1) >= _POINTS_THAT_TELL).any()
+
+    def unnamed(person: int) -> bool:
+        return person not in names or known[person] == f"Person {person + 1}"
+
+    candidates = [pair for pair, _ in count_matches(rows, ours).most_common()]
+    candidates += [
+        (p, mine) for p in theirs for mine, name in known.items() if names.get(p) == name and could_be(p, mine)
+    ]
+    candidates += [(p, p) for p in theirs if p in known and unnamed(p) and could_be(p, p)]
+    people: dict[int, int] = {}
+    for person, mine in candidates:
+        if person not in people and mine not in people.values():
+            people[person] = mine
+    for person in theirs:
+        if person not in people:
+            people[person] = add_person(project, video, names.get(person))
+    return people
+
+
+def identify_in_each_frame(project: Project, video: int, rows: Rows) -> np.ndarray:
+    """The project's person for each row of unrelated pictures: by place, or else the lowest free number."""
+    ours = project.shown_rows(video)
+    people = np.full(len(rows), -1)
+    for row, mine in match_rows(rows, ours):
+        people[row] = ours.person[mine]
+    taken = {*zip(ours.frame.tolist(), ours.person.tolist(), strict=True)}
+    gone = {person for person, facts in project.store.settings(video, "people").items() if "name" not in facts}
+    for row in np.flatnonzero(people < 0):
+        person = 0
+        while (int(rows.frame[row]), person) in taken or person in gone:
+            person += 1
+        people[row] = person
+        taken.add((int(rows.frame[row]), person))
+    return people
+
+
+def add_labels(project: Project, video: int, rows: Rows, source: str, tally: Tally, replace: bool = False) -> None:
+    """Inside `store.edit`. What a person placed, accepted or deleted stays, unless they ask to `replace` it."""
+    merged = project.rows(video, LABELS, int(rows.frame[0]), int(rows.frame[-1]) + 1).on(rows)
+    ours, theirs = merged.points, rows.points
+    moved = np.linalg.norm(ours["xy"] - theirs["xy"], axis=-1) > _SAME_PLACE_PX
+    differ = moved | ~exists(ours) | (ours["visibility"] != theirs["visibility"])
+    offered, held = exists(theirs), decided(ours)
+    rivals = held & confirmed(theirs) & differ
+    tally.unchanged += int((offered & held & ~differ).sum())
+    tally.outranked += int((offered & held & differ & ~confirmed(theirs)).sum())
+    tally.added += int((offered & ~held).sum())
+    if replace:
+        tally.replaced += int(rivals.sum())
+    else:
+        tally.disputed += int(rivals.sum())
+        for row in np.flatnonzero(rivals.any(1)):
+            _dispute(project, video, rows[row : row + 1], np.flatnonzero(rivals[row]), source)
+    np.copyto(ours, theirs, where=(offered & ~held) | (rivals & replace))
+    project.put_rows(video, LABELS, merged)
+
+
+def _dispute(project: Project, video: int, pose: Rows, landmarks: np.ndarray, source: str) -> None:
+    frame, person = int(pose.frame[0]), int(pose.person[0])
+    note = project.note(video, frame, person, edits.DISPUTED) or {}
+    for landmark, point in zip(landmarks, pose.points[0, landmarks], strict=True):
+        rivals = note.setdefault(project.skeleton.landmarks[landmark], [])
+        xy = point["xy"].tolist() if placed(point) else None
+        rival = {"xy": xy, "visibility": Visibility(int(point["visibility"])).name.lower(), "source": source}
+        if rival not in rivals:
+            rivals.append(rival)
+    project.set_note(video, frame, person, edits.DISPUTED, note)
+
+
+def has_labels(project: Project) -> bool:
+    return any((project.rows(video).points["origin"] != Origin.NONE).any() for video in project.videos.ids)

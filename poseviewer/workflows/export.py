@@ -1,0 +1,73 @@
+"""A project's labels and results, in any format."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from poseviewer.formats.label_file import LabelFile
+from poseviewer.formats.matching import video_key
+from poseviewer.formats.registry import check_format, describe_media, save_labels
+from poseviewer.labels.project import LABELS, TRUTH, Project
+from poseviewer.support.errors import InputError
+from poseviewer.support.files import StrPath, check_output
+from poseviewer.workflows.convert import narrowed, summary
+from poseviewer.workflows.setting import ground_of
+
+
+def export(
+    project: Project | StrPath,
+    output: StrPath,
+    format_name: str | None = None,
+    *,
+    video: int | str | None = None,
+    layer: str | None = None,
+    person: int | None = None,
+    frames: range | None = None,
+    rate: float | None = None,
+) -> list[str]:
+    """Without `layer`, what the window shows: the labels over the current results. Returns what the user should know.
+
+    `video` is an id or a name, and is needed if the project has several. `rate` is that of C3D, TRC or BVH output.
+    """
+    if not isinstance(project, Project):
+        with Project.open(project, read_only=True) as opened:
+            return export(
+                opened, output, format_name, video=video, layer=layer, person=person, frames=frames, rate=rate
+            )
+    check_output(output, [project.path, *map(project.videos.path, project.videos.ids)])
+    name = check_format(output, format_name)
+    file = narrowed(project_file(project, find_video(project, video), layer, frames), person)
+    if not len(file.poses):
+        raise InputError("there are no poses to export", project.path)
+    return [summary(file, Path(output)), *save_labels(output, file, name, rate)]
+
+
+def find_video(project: Project, video: int | str | None) -> int:
+    """By id or by name. None is the only video."""
+    found = [v.id for v in project.videos if video in (None, v.id, v.name)]
+    found = found or [v.id for v in project.videos if video_key(v.name) == video_key(str(video)) or str(v.id) == video]
+    if len(found) != 1:
+        listed = ", ".join(f"{v.name} ({v.id})" for v in list(project.videos)[:10]) or "none"
+        raise InputError(f"choose one of its videos with --video: {listed}", project.path)
+    return found[0]
+
+
+def project_file(project: Project, video: int, layer: str | None = None, frames: range | None = None) -> LabelFile:
+    """One layer of a video, with all that formats need to know about it."""
+    facts, path = project.videos[video], project.videos.path(video)
+    if layer and layer not in project.layers(video):
+        raise InputError(f"{facts.name} has no layer {layer!r}, only {', '.join(project.layers(video))}", project.path)
+    span = (frames.start, frames.stop) if frames else (0, facts.frames)
+    poses = project.read(video, layer, *span) if layer else project.shown(video, *span)
+    there = set() if layer == TRUTH else set(poses.people)
+    file = LabelFile(
+        poses,
+        people={p.id: p.name for p in project.people(video) if p.id in there and p.name != f"Person {p.id + 1}"},
+        size=(facts.width, facts.height),
+        video=str(path),
+        ground=ground_of(project, video, None if layer == LABELS else layer),
+        pixel_aspect=facts.pixel_aspect,
+    )
+    if not path.is_dir() and (facts.frames > 1 or not path.exists()):
+        return file
+    with project.videos.open(video) as media:
+        return describe_media(replace(file, video=""), media)
