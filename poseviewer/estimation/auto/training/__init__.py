@@ -1,0 +1,1 @@
+"""How the lifting network is learned from motion capture, in NumPy alone."""
