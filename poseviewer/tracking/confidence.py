@@ -1,16 +1,15 @@
-"""How sure a tracked point is: the chance that it lies within `NEAR` of the truth."""
+"""How sure a tracked point is: the chance that it lies within 0.05 of the person's height of the truth."""
 
 import numpy as np
 
 from poseviewer.tracking.solving import Solution
 from poseviewer.tracking.stretches import Stretch
 
-NEAR = 0.05  # of the person's height
 LOST_BELOW = 0.35
 
-# A logistic regression on `signs_of_error`.
-_BIAS = -10.0
-_WEIGHTS = np.array([-1.0, -1.0, 0, 0, -0.7, 0])
+# A logistic regression on `signs_of_error`, fitted to the rendered samples by benchmarks/calibration.py.
+_BIAS = -15.16
+_WEIGHTS = np.array([-1.16, -0.69, -0.24, -1.94, -0.06, -0.54])
 
 
 def signs_of_error(stretch: Stretch, solution: Solution) -> np.ndarray:

@@ -20,7 +20,7 @@ from poseviewer.tracking.readings import read_flow
 from poseviewer.tracking.stretches import Stretch
 
 # Distances are standard deviations as shares of the person's height, and times are in 25ths of a second.
-_ACCELERATION, _LIMB_ACCELERATION, _PAIR_ACCELERATION, _LIMB_SPEED = 0.19, 0.01, 0.04, 0.1
+_ACCELERATION, _LIMB_ACCELERATION, _PAIR_ACCELERATION, _LIMB_SPEED = 0.19, 0.007, 0.04, 0.1
 _LIMB_LENGTH = 0.064
 _USUAL_LINK, _STIFFENING = 0.2, 4.0  # links shorter than usual, such as those of the trunk, change far less
 _ROUNDS = 3
