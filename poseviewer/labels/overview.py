@@ -11,7 +11,7 @@ from poseviewer.labels.project import Project
 from poseviewer.labels.rows import DELETED, confirmed
 from poseviewer.support.progress import SILENT, Progress
 
-DOUBTFUL_BELOW = 0.5
+DOUBTFUL_BELOW = 0.6
 _FRAMES_PER_READ = 2048
 
 

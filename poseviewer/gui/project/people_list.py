@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtCore import QEvent, QSignalBlocker, Qt
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QListWidgetItem, QMenu, QSpinBox, QWidget
 
 from poseviewer.drawing.palette import series_colour
@@ -16,6 +17,7 @@ from poseviewer.labels import people
 from poseviewer.labels.project import Person
 from poseviewer.labels.store import Change
 
+_FIELD_KEYS = (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Escape)
 _UNKNOWN_HEIGHT = people.HEIGHTS_MM[0] - 1
 
 
@@ -44,8 +46,8 @@ class PeopleList(QWidget):
         self.height_box = HeightBox()
         self._hint = label("Nobody yet. Click in the video to label someone, or estimate.", "muted", wrap=True)
         self.add = action(self, "Add a person", self._add, "Ctrl+N", "plus")
-        action(self, "Previous person", partial(self._step, -1), "Up")
-        action(self, "Next person", partial(self._step, 1), "Down")
+        action(self, "Previous person", partial(self._step, -1), "Shift+V")
+        action(self, "Next person", partial(self._step, 1), "V")
         self.rename = action(self, "Rename the person", lambda: self.list.editItem(self.list.currentItem()), "F2")
         self.split = action(self, "Split", self._split)
         self.forget_height = action(self, "Forget the height", lambda: self._set_height(_UNKNOWN_HEIGHT))
@@ -70,6 +72,13 @@ class PeopleList(QWidget):
         state.selection_changed.connect(self._fill)
         state.edited.connect(self._on_edit)
         self._fill()
+
+    def event(self, event: QEvent) -> bool:
+        """Only fields take the focus here, and Enter and Esc in a field belong to it, not to the window's actions."""
+        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride and event.key() in _FIELD_KEYS:
+            event.accept()
+            return True
+        return super().event(event)
 
     @property
     def _people(self) -> list[Person]:

@@ -1,0 +1,42 @@
+"""Brightness and contrast, which change only what is shown."""
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QGridLayout, QMenu, QSlider, QWidget, QWidgetAction
+
+from poseviewer.gui.state import AppState
+from poseviewer.gui.widgets import button, label, panel
+
+_STEPS = 100
+
+
+def tone_curve(brightness: float, contrast: float) -> np.ndarray:
+    """(256,) uint8, for settings from -1 to 1. Brightness is a gamma, which opens shadows and keeps highlights."""
+    levels = (np.arange(256) / 255) ** (3.0**-brightness)
+    return np.round(255 * np.clip((levels - 0.5) * 3.0**contrast + 0.5, 0, 1)).astype(np.uint8)
+
+
+class TonesMenu(QMenu):
+    def __init__(self, parent: QWidget, state: AppState) -> None:
+        super().__init__(parent)
+        self.state = state
+        self.brightness, self.contrast = (
+            QSlider(Qt.Orientation.Horizontal, minimum=-_STEPS, maximum=_STEPS, minimumWidth=160) for _ in range(2)
+        )
+        grid = QGridLayout()
+        for place, (name, slider) in enumerate((("Brightness", self.brightness), ("Contrast", self.contrast))):
+            grid.addWidget(label(name), place, 0)
+            grid.addWidget(slider, place, 1)
+            slider.valueChanged.connect(self._apply)
+        grid.addWidget(button("Reset", self._reset), 2, 1, Qt.AlignmentFlag.AlignRight)
+        holder = QWidgetAction(self)
+        holder.setDefaultWidget(panel(grid))
+        self.addAction(holder)
+
+    def _apply(self) -> None:
+        settings = self.brightness.value() / _STEPS, self.contrast.value() / _STEPS
+        self.state.change_display(tones=tone_curve(*settings) if any(settings) else None)
+
+    def _reset(self) -> None:
+        self.brightness.setValue(0)
+        self.contrast.setValue(0)
