@@ -18,6 +18,7 @@ from poseviewer.formats.capture.recording import Recording
 from poseviewer.formats.capture.rigs import RIG_NAMES, rig_landmarks
 from poseviewer.formats.capture.subjects import find_subjects, label_key
 from poseviewer.formats.limits import MAX_COORDINATE
+from poseviewer.formats.recognition import MOCAP_SUFFIXES
 from poseviewer.formats.table import Table
 from poseviewer.formats.table_writing import header_line
 from poseviewer.formats.text import reading, write_text
@@ -28,7 +29,6 @@ from poseviewer.support.parallel import parallel_stream
 from poseviewer.support.progress import SILENT, Progress
 
 _MODULES = {".c3d": "c3d", ".bvh": "bvh", ".trc": "trc", ".amc": "asf_amc"}
-MOCAP_SUFFIXES = tuple(_MODULES)
 
 # landmark -> the markers whose middle it is
 MarkerMap = Mapping[str, Sequence[str]]

@@ -7,11 +7,10 @@ from typing import Any
 from poseviewer.formats.text import files_of, read_json
 from poseviewer.support.errors import InputError
 
-MOTION_CAPTURE = ("c3d", "bvh", "trc", "amc")
+LABEL_SUFFIXES = (".csv", ".tsv", ".json", ".xml", ".slp", ".txt", ".yaml", ".yml")
+MOCAP_SUFFIXES = (".c3d", ".bvh", ".trc", ".amc")
 
-_BY_ENDING = {".slp": "sleap", ".yaml": "yolo", ".yml": "yolo", ".asf": "amc"} | {
-    f".{name}": name for name in MOTION_CAPTURE
-}
+_BY_ENDING = {".slp": "sleap", ".yaml": "yolo", ".yml": "yolo"} | dict.fromkeys((*MOCAP_SUFFIXES, ".asf"), "mocap")
 _BY_CONTENT = {
     "json": rb"\A\W{0,3}\s*(\{\s*[\"}]|\[\s*[{\]])",
     "cvat": rb"\A\W{0,3}\s*<[?!a]",
@@ -60,4 +59,4 @@ def _json_format(document: Any, path: Path) -> str:
 
 def holds_motion_capture(path: Path) -> bool:
     """Whether this is a folder with such files in or under it."""
-    return path.is_dir() and any(file.suffix.lower()[1:] in MOTION_CAPTURE for file in path.rglob("*"))
+    return path.is_dir() and any(file.suffix.lower() in MOCAP_SUFFIXES for file in path.rglob("*"))

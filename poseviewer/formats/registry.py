@@ -13,7 +13,7 @@ from poseviewer.formats.companion import companion_of, save_companion, with_comp
 from poseviewer.formats.label_file import LabelFile, Picture, Size, is_confirmed
 from poseviewer.formats.landmark_csv import load_landmark_csv, save_landmark_csv
 from poseviewer.formats.matching import choose_video, match_frames
-from poseviewer.formats.recognition import MOTION_CAPTURE, recognise
+from poseviewer.formats.recognition import recognise
 from poseviewer.formats.text import check_new_folder, reading
 from poseviewer.labels.poses import Poses, Visibility
 from poseviewer.media.source import Media
@@ -45,7 +45,6 @@ FORMATS = {
     "bvh": Format("BVH for Blender", ".bvh", "motion_out.save_bvh_poses", "3D"),
     "angles": Format("Joint angles", ".csv", "angles_csv.save_angles", "both"),
 }
-LABEL_SUFFIXES = (".csv", ".tsv", ".json", ".xml", ".slp", ".txt", ".yaml", ".yml")
 
 _SHORT_NAMES = {"dlc": "deeplabcut", "slp": "sleap", "json": "coco", "xml": "cvat"}
 _JSON_FORMATS = ("coco", "openpose", "mpii", "labelme")
@@ -63,7 +62,7 @@ def load_labels(path: StrPath, *, size: Size | None = None, markers: Any = None,
     """
     path, video = split_choice(path)
     name, document = recognise(path)
-    if name in MOTION_CAPTURE:
+    if name == "mocap":
         motion = _function("mocap.load_mocap")(path, markers, fps)
         return LabelFile(motion.poses, ground=Ground().under(motion.poses.xyz), notes=motion.notes)
     if name == "csv":

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from poseviewer.formats.label_file import LabelFile, is_confirmed
-from poseviewer.labels.overview import DOUBTFUL_BELOW
 from poseviewer.labels.poses import Origin, Poses, Visibility
 from poseviewer.media.source import Media
 from poseviewer.support.errors import InputError
+from poseviewer.tracking import checks
 
 INCOMPLETE = "where someone is not fully labelled"
 DOUBTFUL = "with a doubtful point"
@@ -83,9 +83,13 @@ def _incomplete(clip: Clip, labels: Poses, wanted: np.ndarray) -> list[int]:
 
 
 def _doubtful(clip: Clip, labels: Poses, wanted: np.ndarray) -> list[int]:
-    reviewed = np.array([key in clip.done for key in zip(labels.frame.tolist(), labels.person.tolist(), strict=True)])
-    unsure = ((labels.origin == Origin.TRACKED) & ~(labels.confidence >= DOUBTFUL_BELOW)).any(1)
-    return [*labels.frame[unsure & ~reviewed.astype(bool)].tolist(), *clip.disputed]
+    """Frames with a disputed point, a tracked one that is unsure, or anything else that the review list would show."""
+    unsure = labels[((labels.origin == Origin.TRACKED) & ~(labels.confidence >= checks.DOUBTFUL)).any(1)]
+    poses = [*zip(unsure.frame.tolist(), unsure.person.tolist(), strict=True)]
+    if clip.is_video:
+        findings = checks.review(labels, None, clip.file.pixel_aspect, len(labels), clip.done)
+        poses += [(frame, f.person) for f in findings if f.kind != "lost" for frame in f.frames]
+    return [*(frame for frame, person in poses if (frame, person) not in clip.done), *clip.disputed]
 
 
 def validation_frames(clips: list[Clip], share: float, split: str) -> list[set[int]]:

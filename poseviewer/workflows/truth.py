@@ -54,8 +54,8 @@ def make_truth(
     up = turn @ LEVEL_UP
     if axes is None and up @ LEVEL_UP < _LEAST_UPRIGHT:
         raise InputError(
-            "the recording would not stand upright in this camera, so their axes seem to differ; give --axes "
-            "(zxy for Pose2Sim's TRC files, or xyz if the camera really is turned or overhead)",
+            "the recording would not stand upright in this camera, so their axes seem to differ; give the axes "
+            "(--axes zxy for Pose2Sim's TRC files, or xyz if the camera really is turned or overhead)",
             motion.path,
         )
     recorded = motion.poses

@@ -1,0 +1,1 @@
+"""The dialogs that bring work in and take results out."""
