@@ -6,7 +6,8 @@ import numpy as np
 
 from poseviewer.body.box import Box
 from poseviewer.body.camera import Camera
-from poseviewer.estimation.silhouette.evidence import Evidence
+from poseviewer.body.skeleton import ROOT
+from poseviewer.estimation.silhouette.evidence import POOREST_FIT, Evidence
 from poseviewer.estimation.silhouette.filtering import Particles
 from poseviewer.estimation.silhouette.model import SilhouetteModel
 from poseviewer.estimation.silhouette.outline import box_corners
@@ -32,6 +33,11 @@ class Belief:
     angle: float = np.nan
     pitch: float = 0.0
 
+    @property
+    def confidence(self) -> float:
+        """1 for a silhouette as likely as a typical one, down to 0 for one that is refused."""
+        return float(np.clip(1 - self.evidence.fit / POOREST_FIT, 0, 1))
+
     def particle_corners(self) -> np.ndarray:
         """The corners (N, 4, 2) of the particles' boxes, in pixels."""
         return box_corners(self.particles.boxes, self.camera, (0.6, 1)) if self.particles else np.empty((0, 4, 2))
@@ -41,7 +47,7 @@ class Belief:
         if self.xyz is None or self.particles is None:
             return None
         turn = orient(np.array([self.angle]), self.particles.boxes[[self.chosen]], self.pitch)[0]
-        return (self.xyz - self.xyz[2]) @ turn
+        return (self.xyz - self.xyz[ROOT]) @ turn
 
     def vote_maps(self) -> VoteMaps | None:
         """The particles' likeliest Gaussians, projected. Half of the weight goes to the particle of hindsight."""

@@ -37,11 +37,15 @@ class Outline:
     crop: np.ndarray  # the box that `distances` covers
     box: np.ndarray  # the silhouette's own
 
-    def grids(self, boxes: np.ndarray) -> np.ndarray:
-        """The sampled distances (N, grid points) in boxes (N, 3)."""
+    def in_crop(self, boxes: np.ndarray) -> np.ndarray:
+        """Boxes (N, 3) as a centre and a size in the pixels of `distances`."""
         offsets = boxes - self.crop
         centres = _MIDDLE + offsets[:, :2] * (np.cos(self.crop[1]), 1) * CROP / np.exp(self.crop[2])
-        return sample_grid(self.distances, np.column_stack([centres, CROP * np.exp(offsets[:, 2])]))
+        return np.column_stack([centres, CROP * np.exp(offsets[:, 2])])
+
+    def grids(self, boxes: np.ndarray) -> np.ndarray:
+        """The sampled distances (N, grid points) in boxes (N, 3)."""
+        return sample_grid(self.distances, self.in_crop(boxes))
 
 
 def _outline(mask: np.ndarray, extent: np.ndarray, camera: Camera) -> Outline | None:

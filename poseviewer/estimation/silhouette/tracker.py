@@ -11,7 +11,7 @@ import numpy as np
 from poseviewer.body.camera import Camera
 from poseviewer.body.skeleton import BODY, DEFAULT_HEIGHT_MM
 from poseviewer.estimation.silhouette.belief import Belief
-from poseviewer.estimation.silhouette.evidence import POOREST_FIT, Evidence, pick_person, with_travel
+from poseviewer.estimation.silhouette.evidence import Evidence, pick_person, with_travel
 from poseviewer.estimation.silhouette.filtering import Filter
 from poseviewer.estimation.silhouette.foreground import Foreground, small_frames, widened
 from poseviewer.estimation.silhouette.hindsight import follow
@@ -110,7 +110,7 @@ def poses_of(beliefs: list[Belief], height_mm: float | None = None) -> Poses:
         xy=xy,
         xyz=xyz,
         time=[belief.evidence.time for belief in found],
-        confidence=np.clip([[1 - belief.evidence.fit / POOREST_FIT] for belief in found], 0, 1),
+        confidence=[[belief.confidence] for belief in found],
         visibility=np.where(inside, seen, Visibility.OUTSIDE),
         origin=Origin.ESTIMATED,
     )

@@ -1,0 +1,1 @@
+"""The silhouette tracker's stages in the window, and the choice and training of its model."""
