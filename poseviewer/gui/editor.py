@@ -8,6 +8,7 @@ from PySide6.QtGui import QAction, QActionGroup
 from PySide6.QtWidgets import QScrollArea, QSplitter, QStackedWidget, QWidget
 
 from poseviewer.gui.canvas import VideoCanvas
+from poseviewer.gui.estimate_bar import EstimateBar
 from poseviewer.gui.frame_scene import FrameSceneView
 from poseviewer.gui.playback import Transport
 from poseviewer.gui.state import AppState
@@ -56,6 +57,7 @@ class Editor(QWidget):
         self.scene_view = FrameSceneView(state)
         self.transport = Transport(state)
         self.banner = Banner()
+        self.estimate_bar = EstimateBar(state)
         self.timeline = _pending("poseviewer.gui.timeline.panel:TimelinePanel", state)
         self.project_panel = _pending("poseviewer.gui.project.panel:ProjectPanel", state)
         self.tabs = self._make_tabs()
@@ -75,7 +77,9 @@ class Editor(QWidget):
         tabs = [tool_button(tab, with_text=True) for tab in self.tabs.values()]
         for tab in tabs:
             tab.setProperty("role", "tab")
-        self.header = row(row(*tabs, spacing=2), row(*map(tool_button, history), spacing=0), None, spacing=18)
+        self.header = row(
+            row(*tabs, spacing=2), row(*map(tool_button, history), spacing=0), None, self.estimate_bar, spacing=14
+        )
         self.header.setContentsMargins(6, 0, 8, 0)
         layout = column(panel(self.header, "header"), columns, spacing=0)
         layout.setStretch(1, 1)

@@ -30,6 +30,7 @@ class EstimateSettings:
     features: tuple[str, ...] | None = None  # None is all that the model has
     prior: str = "examples"  # a built-in kind, or a file
     stills: bool = False
+    everyone: bool = False  # also those who have no box or label, where some people do
     silhouette_model: str | None = None  # a file; None is the built-in one
 
 
@@ -215,6 +216,10 @@ class AppState(QObject):
         if frame == self.frame:
             self.previews[person] = xyz
             self.preview_changed.emit()
+
+    def clear_previews(self) -> None:
+        self.previews = {}
+        self.preview_changed.emit()
 
     def close(self) -> None:
         self.jobs.shut_down()

@@ -14,6 +14,7 @@ from poseviewer.gui import opening
 from poseviewer.gui.history import History
 from poseviewer.gui.keys_dialog import KeysDialog
 from poseviewer.gui.preferences import preferences, recent_paths
+from poseviewer.gui.results_menu import ResultsMenu
 from poseviewer.gui.start_page import StartPage
 from poseviewer.gui.state import AppState
 from poseviewer.gui.status import ErrorDialog, JobStatus, log_path
@@ -68,6 +69,8 @@ class MainWindow(QMainWindow):
             view.insertActions(first, group)
             view.insertSeparator(first)
             self._project_actions += group
+        view.insertMenu(first, ResultsMenu(self, self.state))
+        self._project_actions.append(self.menuBar().insertMenu(view.menuAction(), editor.estimate_bar.menu))
         return editor
 
     def open_paths(self, paths: list[Path]) -> None:
@@ -78,6 +81,9 @@ class MainWindow(QMainWindow):
 
         def demonstrate() -> None:
             self.editor.show_workspace("Inspect")
+            if (opened := self.state.opened) and not opened[0].methods(opened[1]):
+                self.editor.estimate_bar.whole.trigger()
+            self.editor.transport.player.play()
 
         opening.open_sample(self.state, name, demonstrate)
 
@@ -140,7 +146,12 @@ class MainWindow(QMainWindow):
         editor = self.editor
         workspaces = {name: editor.workspace(name) for name in editor.tabs}
         groups = {
-            "Everywhere": [*self.actions(), *editor.actions(), *editor.project_panel.findChildren(QAction)],
+            "Everywhere": [
+                *self.actions(),
+                *editor.actions(),
+                *editor.estimate_bar.actions(),
+                *editor.project_panel.findChildren(QAction),
+            ],
             "Moving in time": [*editor.transport.actions(), *editor.timeline.findChildren(QAction)],
         } | {name: [*w.findChildren(QAction), *w.panel.findChildren(QAction)] for name, w in workspaces.items()}
         dialog = KeysDialog(self, groups)

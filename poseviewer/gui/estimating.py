@@ -1,0 +1,78 @@
+"""Estimating from the window, in the background, with the window's settings."""
+
+import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from poseviewer.gui.state import AppState
+from poseviewer.support.progress import Progress
+
+if TYPE_CHECKING:
+    from poseviewer.estimation.swarm import SwarmStep
+    from poseviewer.workflows.result import Estimate
+
+JOB = "estimate"
+_PREVIEW_SECONDS = 1 / 60
+
+
+def estimate_frames(state: AppState, frames: range | None = None) -> None:
+    """With no frames, the whole video."""
+    if not state.opened:
+        return
+    (project, video), settings, source = state.opened, state.settings, state.source
+    last_preview = 0.0
+
+    def show_search(frame: int, person: int, step: "SwarmStep") -> None:
+        nonlocal last_preview
+        if (video, frame) == (state.video, state.frame) and time.monotonic() > last_preview + _PREVIEW_SECONDS:
+            last_preview = time.monotonic()
+            state.jobs.post(state.preview, frame, person, step.xyz)
+
+    def work(progress: Progress) -> "Estimate":
+        from poseviewer.voting.model import Model
+        from poseviewer.workflows.project_estimating import estimate_in_project
+
+        model: Any = source.only(settings.features) if settings.features and isinstance(source, Model) else source
+        return estimate_in_project(
+            project,
+            video,
+            frames,
+            model=settings.silhouette_model if settings.method == "silhouette" else model,
+            method=settings.method,
+            strategy=settings.strategy,
+            prior=settings.prior,
+            stills=settings.stills and settings.method != "silhouette",
+            everyone=settings.everyone,
+            on_search=show_search,
+            progress=progress,
+        )
+
+    _start(state, work, "Estimating")
+
+
+def lift_frames(state: AppState, frames: range | None = None) -> None:
+    if not state.opened:
+        return
+    (project, video), settings = state.opened, state.settings
+
+    def work(progress: Progress) -> "Estimate":
+        from poseviewer.workflows.project_estimating import lift_in_project
+
+        options: dict[str, Any] = {"method": settings.method, "prior": settings.prior, "stills": settings.stills}
+        return lift_in_project(project, video, frames, progress=progress, **options)
+
+    _start(state, work, "Lifting to 3D")
+
+
+def _start(state: AppState, work: Callable[[Progress], "Estimate"], title: str) -> None:
+    video = state.video
+
+    def report(result: "Estimate") -> None:
+        people, frames = len(result.poses.people), len(set(result.poses.frame.tolist()))
+        counts = f"{people} {'person' if people == 1 else 'people'} in {frames:,} frame{'s' * (frames != 1)}"
+        state.said.emit(f"Estimated {counts}. {result.assumptions if people else ''}")
+        if state.video == video:
+            state.warned.emit(" ".join(result.warnings))
+
+    # Each video has its own turn, so starting on another does not throw this one's run away.
+    state.jobs.start((JOB, video), work, report, title=title, on_end=state.clear_previews)
