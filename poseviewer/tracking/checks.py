@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from poseviewer.labels.overview import DOUBTFUL_BELOW
 from poseviewer.labels.poses import Origin, Poses, Visibility
 from poseviewer.tracking.histories import (
     History,
@@ -17,8 +18,6 @@ from poseviewer.tracking.histories import (
     spoken_list,
     spoken_pair,
 )
-
-DOUBTFUL = 0.6  # the confidence below which a point is listed
 
 # Distances are shares of the person's height.
 _NEIGHBOURS_SECONDS = 0.21
@@ -182,13 +181,13 @@ def _leaps(history: History) -> Iterator[_Suspicion]:
 
 
 def _doubts(history: History) -> Iterator[_Suspicion]:
-    doubtful = history.doubt > 1 - DOUBTFUL
+    doubtful = history.doubt > 1 - DOUBTFUL_BELOW
     rows = np.flatnonzero(doubtful.any(1))
     errors = np.zeros(len(doubtful))
     errors[rows] = (expected_error(history.doubt[rows], history.origin[rows]) * doubtful[rows]).max(1)
 
     def describe(row: int) -> tuple[tuple[int, ...], str]:
-        worst = _worst_first(history.doubt[row], 1 - DOUBTFUL)
+        worst = _worst_first(history.doubt[row], 1 - DOUBTFUL_BELOW)
         what = "tracking" if history.origin[row, worst[0]] == Origin.TRACKED else "estimate"
         return worst, f"{what} unsure of {spoken_list(history.skeleton, worst)}"
 

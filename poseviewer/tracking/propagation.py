@@ -1,6 +1,7 @@
 """Fill the frames between and beyond a user's labels."""
 
 from collections.abc import Collection, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from poseviewer.media.source import Media
 from poseviewer.support.errors import InputError
 from poseviewer.support.progress import SILENT, Progress
 from poseviewer.tracking.confidence import confidences
+from poseviewer.tracking.detections import Detections
 from poseviewer.tracking.flow import CACHE_BYTES, FLOW_UNITS, Flow
 from poseviewer.tracking.solving import solve
 from poseviewer.tracking.stretches import DIRECTIONS, Keys, Segment, grouped
@@ -37,6 +39,7 @@ class Propagator:
     ) -> None:
         self.media, self.source = media, source
         self.flow = Flow(media, flow, cache_bytes)
+        self._detections = source and Detections(source, self.flow)
 
     def propagate(
         self,
@@ -112,7 +115,8 @@ class Propagator:
 
     def _solve(self, person: int, keys: Keys, segments: Sequence[Segment], direction: str, progress: Progress) -> Poses:
         stretch = keys.stretch(segments, direction)
-        solution = solve(stretch, self.flow, progress)
+        detect = self._detections and partial(self._detections.along, stretch, progress)
+        solution = solve(stretch, self.flow, progress, detect)
         confidence = np.where(stretch.wanted, confidences(stretch, solution), np.nan)
         xy = np.where(np.isfinite(confidence)[..., None], solution.paths / self.flow.stretch, np.nan)
         frames = stretch.start + np.arange(len(stretch))

@@ -30,7 +30,7 @@ _SLIPPING = 0.5  # the share of its past doubt that a chain carries into each la
 _OUTLIER = 0.009
 _KEY_STYLE = Style(width=5.0, cap=60.0, noise=1.2)
 _KEY_SEARCH, _KEY_FLOOR, _KEY_PER_DIFFERENCE, _KEY_AGEING = 0.03, 0.015, 1e-3, 0.0026
-_KEY_WEIGHT = 1.0
+_STRAY_DETECTION = 0.1
 
 _MEAN, _DIFFERENCE = (0.5, 0.5), (1.0, -1.0)
 
@@ -67,6 +67,8 @@ def solve(
     ]
     paths = _with_moves(prior, stretch, chained).solve(pins) * stretch.size
     detected = [detect(paths)] if detect else []
+    if detected:
+        paths = _with_positions(_with_moves(prior, stretch, chained), stretch, detected).solve(pins) * stretch.size
     for round_ in range(_ROUNDS):
         progress.update(0.85 + 0.15 * round_ / _ROUNDS)
         readings, matched = _look_along(stretch, flow, paths, chains, with_keys=round_ == _ROUNDS - 1)
@@ -75,10 +77,11 @@ def solve(
         outlier = (_OUTLIER * stretch.size * stretch.pace[:, None]) ** 2
         fit = _with_moves(prior, stretch, [(m, w / (1 + _squared(m - fitted) / outlier)) for m, w in measured])
         _add_lengths(fit, stretch, paths)
-        for xy, variance in detected + matched:
-            share = np.append(stretch.pace, stretch.pace[-1])[:, None]
-            fit.add(stretch.probes[: xy.shape[1]], _MEAN, np.ones((len(xy), 1)), share / variance, xy / stretch.size)
-        paths = fit.solve(pins) * stretch.size
+        near = [
+            Positions(xy, variance * (1 + _squared(xy - paths) / (_STRAY_DETECTION * stretch.size) ** 2))
+            for xy, variance in detected
+        ]
+        paths = _with_positions(fit, stretch, near + matched).solve(pins) * stretch.size
     return Solution(paths, chains, readings, matched + detected)
 
 
@@ -109,6 +112,14 @@ def _with_moves(prior: PathFit, stretch: Stretch, measured: list[tuple[np.ndarra
     fit = prior.copy()
     for moves, weights in measured:
         fit.add(stretch.probes, _MEAN, _move_stencil(stretch), weights, moves / stretch.size)
+    return fit
+
+
+def _with_positions(fit: PathFit, stretch: Stretch, measured: list[Positions]) -> PathFit:
+    # Neighbouring frames err alike, so a higher frame rate adds no weight.
+    share = np.append(stretch.pace, stretch.pace[-1])[:, None]
+    for xy, variance in measured:
+        fit.add(stretch.probes[: xy.shape[1]], _MEAN, np.ones((len(xy), 1)), share / variance, xy / stretch.size)
     return fit
 
 
@@ -169,5 +180,5 @@ def _look_along(
                 )
                 variance = _KEY_FLOOR**2 + spread / stretch.size**2 + (_KEY_PER_DIFFERENCE * difference) ** 2
                 variance += _KEY_AGEING**2 * abs(clock[arrival] - clock[key])
-                found.xy[arrival, mine], found.variance[arrival, mine] = xy[mine], variance[mine] / _KEY_WEIGHT
+                found.xy[arrival, mine], found.variance[arrival, mine] = xy[mine], variance[mine]
     return readings, matched if with_keys else []

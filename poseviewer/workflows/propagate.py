@@ -35,27 +35,30 @@ def propagate(
 
     `model`, a trained model or the network, adds its detections as evidence. `fps` applies where `media` is a path.
     """
-    path, poses = (None, labels) if isinstance(labels, Poses) else (labels, load_poses(labels))
-    names = poses.skeleton.landmarks
-    if unknown := [name for name in landmarks or () if name not in names]:
-        raise InputError(f"there is no landmark {unknown[0]!r}; the skeleton has {', '.join(names)}", path)
-    if absent := sorted(set(people or ()) - set(poses.people)):
-        raise InputError(f"person {absent[0]} has no labels", path)
-    is_key = np.isin(poses.origin, KEY_ORIGINS)
-    if not (is_key & np.isfinite(poses.xy[..., 0])).any():
-        raise InputError("there is no manual or accepted 2D point to track from", path)
-    chosen = [names.index(name) for name in landmarks] if landmarks else None
     with nullcontext(media) if isinstance(media, Media) else open_video(media, fps) as video:
+        path, poses = (None, labels) if isinstance(labels, Poses) else (labels, load_poses(labels, video))
+        _check(poses, path, landmarks or (), people or ())
+        chosen = [poses.skeleton.index(name) for name in landmarks] if landmarks else None
         propagator = Propagator(video, flow, _source(model))
         tracked = propagator.propagate(poses, direction, people or None, chosen, progress=progress)
-        kept = is_key | (poses.visibility == Visibility.OUTSIDE)
+        kept = np.isin(poses.origin, KEY_ORIGINS) | (poses.visibility == Visibility.OUTSIDE)
         merged = overlay(poses, tracked, replace(poses, origin=np.where(kept, poses.origin, Origin.NONE)))
         return replace(merged, time=video.timestamps[merged.frame])
 
 
-def _source(model: VoteSource | StrPath | None) -> VoteSource | None:
-    if isinstance(model, str | PathLike):
-        from poseviewer.voting.sources import load_source
+def _check(poses: Poses, path: StrPath | None, landmarks: Sequence[str], people: Sequence[int]) -> None:
+    names = poses.skeleton.landmarks
+    if unknown := [name for name in landmarks if name not in names]:
+        raise InputError(f"there is no landmark {unknown[0]!r}; the skeleton has {', '.join(names)}", path)
+    if absent := sorted(set(people) - set(poses.people)):
+        raise InputError(f"person {absent[0]} has no labels", path)
+    if not (np.isin(poses.origin, KEY_ORIGINS) & np.isfinite(poses.xy[..., 0])).any():
+        raise InputError("there is no manual or accepted 2D point to track from", path)
 
-        return load_source(model)
-    return model
+
+def _source(model: VoteSource | StrPath | None) -> VoteSource | None:
+    if not isinstance(model, str | PathLike):
+        return model
+    from poseviewer.voting.sources import load_source
+
+    return load_source(model)

@@ -46,15 +46,18 @@ def command(
     format_name: str | None,
 ) -> None:
     """Track labelled landmarks through the other frames of MEDIA."""
-    from poseviewer.formats.registry import check_format, save_poses
+    from poseviewer.formats.registry import check_format, save_poses, split_choice
+    from poseviewer.media.opening import open_video
     from poseviewer.support.files import check_output
     from poseviewer.workflows.propagate import propagate
 
-    check_output(output, [media, labels, model])
+    check_output(output, [media, split_choice(labels)[0], model])
     check_format(output, format_name)
-    with progress_bar("Tracking") as progress:
-        poses = propagate(
-            media, labels, direction=direction, flow=flow, landmarks=landmarks, people=people, model=model, fps=fps,
-            progress=progress,
-        )  # fmt: skip
-    save_poses(output, poses, format_name)
+    with open_video(media, fps) as video:
+        with progress_bar("Tracking") as progress:
+            poses = propagate(
+                video, labels, direction=direction, flow=flow, landmarks=landmarks, people=people, model=model,
+                progress=progress,
+            )  # fmt: skip
+        for note in save_poses(output, poses, format_name, media=video):
+            click.echo(note, err=True)
