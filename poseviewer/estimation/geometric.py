@@ -30,8 +30,8 @@ _OCCLUDED_NOISE, _GUESSED_NOISE = 40.0, 90.0
 _LIMB_SPREAD, _DOWN_SPREAD = 0.08, 0.2
 # Cameras look a little down more often than up.
 _DOWN = np.array([0, np.cos(0.1), np.sin(0.1)])
-# The distances tried, over the one at which the long limbs just fit.
-_DISTANCES = np.geomspace(0.62, 1.2, 16)
+# The range of distances tried, over the one at which the long limbs just fit.
+_NEAREST, _FARTHEST = 0.62, 1.2
 _LONG_LIMBS = [0, 3, 6, 9, 10, 12, 13]
 _HIPS, _SHOULDERS = [Joint.RIGHT_HIP, Joint.LEFT_HIP], [Joint.RIGHT_SHOULDER, Joint.LEFT_SHOULDER]
 
@@ -74,6 +74,7 @@ def reconstruct(
     depths: np.ndarray | None = None,
     lengths: np.ndarray | None = None,
     distance: float | np.ndarray | None = None,
+    distance_steps: int = 16,
     noise_mm: float | None = None,
     exact: bool = False,
     projection: Callable[[np.ndarray], Sight] = Sight.perspective,
@@ -123,7 +124,9 @@ def reconstruct(
         _DOWN,
         np.array([2 * spread[list(limbs)].max() for limbs in PART_LIMBS]),
     )
-    ranking = Ranking(problem, fitting * _DISTANCES if distance is None else np.atleast_1d(distance), depths)
+    if distance is None:
+        distance = fitting * np.geomspace(_NEAREST, _FARTHEST, distance_steps)
+    ranking = Ranking(problem, np.atleast_1d(distance), depths)
     return Reconstruction(ranking.mean(), camera, float(noise_mm), problem, ranking)
 
 

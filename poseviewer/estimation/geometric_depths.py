@@ -103,10 +103,21 @@ def impose_depths(xyz: np.ndarray, depths: np.ndarray) -> np.ndarray:
     """Flip the limbs of a pose (15, 3) that disagree with `depths` (14,). Every landmark keeps its line of sight."""
     signs = depth_signs(xyz)
     wanted = np.where(depths == FREE, signs, depths)
-    if (wanted == signs).all() or not xyz[ROOT, 2] > 0:
+    return xyz if (wanted == signs).all() else _rebuilt(xyz, unit(xyz), wanted)
+
+
+def follow_points(xyz: np.ndarray, flat: np.ndarray) -> np.ndarray:
+    """Move a pose's landmarks (15, 3) to new x/z and y/z (15, 2), where those are not NaN. Limbs keep their signs."""
+    rays = np.where(np.isnan(flat[:, :1]), unit(xyz), Sight.perspective(flat).rays)
+    return _rebuilt(xyz, rays, depth_signs(xyz))
+
+
+def _rebuilt(xyz: np.ndarray, rays: np.ndarray, signs: np.ndarray) -> np.ndarray:
+    if not xyz[ROOT, 2] > 0:
         return xyz
-    flipped = Sight(np.zeros_like(xyz), unit(xyz)).follow(xyz[ROOT, 2:], wanted, Limbs(limb_lengths(xyz)))[0][0]
-    return np.where(np.isnan(flipped), xyz, flipped)
+    limbs = Limbs(np.maximum(limb_lengths(xyz), 1e-6))
+    rebuilt = Sight(np.zeros_like(xyz), rays).follow(xyz[ROOT, 2:], signs, limbs)[0][0]
+    return np.where(np.isnan(rebuilt), xyz, rebuilt)
 
 
 @lru_cache(maxsize=1024)

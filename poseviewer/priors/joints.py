@@ -11,6 +11,7 @@ from poseviewer.body.kinematics import (
     ANGLE_NAMES,
     CHAIN_ANGLES,
     CHAINS,
+    angle_weights,
     joint_angles,
     local_directions,
     mirrored,
@@ -44,6 +45,7 @@ _BLUR = 0.03
 # The limits leave out this share of the frames at each end, which are mostly glitches, and then add a margin.
 _RARE = 0.0005
 _MARGIN = np.radians(10)
+_CLEAR = 0.5
 
 
 def body_vectors(xyz: np.ndarray, down: np.ndarray) -> np.ndarray:
@@ -70,8 +72,7 @@ class JointStatistics:
         between = xyz[:, [Joint.RIGHT_SHOULDER, Joint.LEFT_SHOULDER]].mean(1)
         xyz[:, Joint.UPPER_SPINE] += lowered * (between - xyz[:, Joint.UPPER_SPINE])
         angles = joint_angles(xyz)
-        middle = np.angle(np.exp(1j * angles).sum(0))
-        limits = middle[:, None] + np.quantile(wrapped(angles - middle), (_RARE, 1 - _RARE), axis=0).T
+        limits = np.array([_range_of(*pair) for pair in zip(angles.T, angle_weights(angles).T, strict=True)])
         vectors = body_vectors(xyz, np.array([0, 1, 0], xyz.dtype))
         mixtures = {
             name: Mixture.fit(vectors[:, rows].reshape(len(xyz), -1), components, _BLUR)
@@ -98,6 +99,13 @@ class JointStatistics:
         }
         frequencies = np.asarray(tree["frequencies"], float).reshape(len(ANGLE_NAMES), BINS)
         return cls(frequencies, np.asarray(tree["limits"], float).reshape(len(ANGLE_NAMES), 2), mixtures)
+
+
+def _range_of(angles: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Only frames that show an angle well count. A straight knee has any twist, and would let knees bend backwards."""
+    clear = angles[weights >= min(_CLEAR, np.median(weights))]
+    middle = np.angle(np.exp(1j * clear).sum())
+    return middle + np.quantile(wrapped(clear - middle), (_RARE, 1 - _RARE))
 
 
 class PartProbabilities:

@@ -22,6 +22,15 @@ _HEAD_PER_SPINE = 0.36
 
 
 @dataclass(frozen=True, eq=False)
+class WholeMotions:
+    stretches: list[np.ndarray]  # each (frames, 15, 3), without gaps
+    rates: list[float]  # each stretch's frames a second
+    files: int  # how many they came from
+    dropped: int  # frames that were implausible, or lacked a landmark other than the head
+    skipped: tuple[str, ...]  # a line for each file that could not be used, with the cause
+
+
+@dataclass(frozen=True, eq=False)
 class BuiltPrior:
     prior: Prior
     files: int  # how many it was learned from
@@ -47,30 +56,43 @@ def build_prior(
 ) -> BuiltPrior:
     """Learn from files, folders or loaded motions. A file that cannot be used does not stop the others."""
     check_kind(kind)
+    whole = load_whole_motions(sources, markers, fps, progress.part(0, 0.4))
+    spacing, tolerance = np.radians([spacing_degrees, tolerance_degrees])
+    learner = PriorLearner(
+        whole.stretches, mirror=mirror, spacing=spacing, tolerance=tolerance, progress=progress.part(0.4, 1)
+    )
+    return BuiltPrior(learner.learn(kind), whole.files, whole.dropped, whole.skipped)
+
+
+def load_whole_motions(
+    sources: StrPath | Iterable[StrPath | Motion],
+    markers: MarkerMap | StrPath | None = None,
+    fps: float | None = None,
+    progress: Progress = SILENT,
+) -> WholeMotions:
+    """What can be learned from in files, folders or loaded motions. It is an error if that is nothing."""
     given = list(sources) if isinstance(sources, Iterable) and not isinstance(sources, str) else [sources]
     paths = [source for source in given if not isinstance(source, Motion)]
-    motions, skipped = load_mocap_files(paths, markers, fps, progress.part(0, 0.4))
+    motions, skipped = load_mocap_files(paths, markers, fps, progress)
     stretches: list[np.ndarray] = []
+    rates: list[float] = []
     files = dropped = 0
     for motion in [*motions, *(source for source in given if isinstance(source, Motion))]:
         if whole := whole_stretches(motion):
             stretches += whole
+            rates += [motion.fps] * len(whole)
             files += 1
             dropped += motion.dropped + len(motion.poses) - sum(map(len, whole))
         else:
             lacking = ", ".join(name for name in motion.missing if name != "head")
             cause = f"there is no marker for {lacking}" if lacking else "no frame has all of its landmarks"
-            skipped.append(f"{motion.path}: a prior needs whole bodies, and {cause}")
+            skipped.append(f"{motion.path}: whole bodies are needed, and {cause}")
     if len(skipped) > 1 and not stretches:
         raise InputError(f"none of the {len(skipped)} files can be used. The first: {skipped[0]}")
     if not stretches:
         nothing = f"there is no motion capture ({', '.join(MOCAP_SUFFIXES)}) here"
         raise InputError(skipped[0]) if skipped else InputError(nothing, paths[0] if paths else None)
-    spacing, tolerance = np.radians([spacing_degrees, tolerance_degrees])
-    learner = PriorLearner(
-        stretches, mirror=mirror, spacing=spacing, tolerance=tolerance, progress=progress.part(0.4, 1)
-    )
-    return BuiltPrior(learner.learn(kind), files, dropped, tuple(skipped))
+    return WholeMotions(stretches, rates, files, dropped, tuple(skipped))
 
 
 def whole_stretches(motion: Motion) -> list[np.ndarray]:

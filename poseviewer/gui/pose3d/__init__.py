@@ -1,0 +1,1 @@
+"""The 3D workspace: motion, reconstruction, the search, comparisons and priors."""
