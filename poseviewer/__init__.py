@@ -9,7 +9,26 @@ __version__ = "0.1.0"
 _HOMES = {
     "InputError": "support.errors",
     "Progress": "support.progress",
+    "Poses": "labels.poses",
+    "Project": "labels.project",
     "open_video": "media.opening",
+    "load_poses": "formats.registry",
+    "save_poses": "formats.registry",
+    "load_camera": "formats.calibration",
+    "load_mocap": "formats.mocap",
+    "load_model": "voting.model",
+    "load_prior": "priors.prior",
+    "train": "workflows.train",
+    "estimate": "workflows.estimate",
+    "lift": "workflows.lift",
+    "propagate": "workflows.propagate",
+    "batch": "workflows.batch",
+    "convert": "workflows.convert",
+    "export": "workflows.export",
+    "export_training_set": "workflows.training_set",
+    "import_labels": "workflows.importing",
+    "make_truth": "workflows.truth",
+    "render": "drawing.rendering",
 }
 __all__ = list(_HOMES)
 

@@ -9,11 +9,14 @@ from PySide6.QtWidgets import QScrollArea, QSplitter, QStackedWidget, QWidget
 
 from poseviewer.gui.canvas import VideoCanvas
 from poseviewer.gui.estimate_bar import EstimateBar
+from poseviewer.gui.exchange.menu import ask_to_export
 from poseviewer.gui.frame_scene import FrameSceneView
 from poseviewer.gui.playback import Transport
+from poseviewer.gui.project.panel import ProjectPanel
 from poseviewer.gui.state import AppState
 from poseviewer.gui.status import Banner
-from poseviewer.gui.widgets import action, column, panel, row, tool_button
+from poseviewer.gui.timeline.panel import TimelinePanel
+from poseviewer.gui.widgets import action, button, column, panel, row, tool_button
 from poseviewer.gui.workspace import Workspace
 
 # Each is imported and built when it is first chosen, so that the window appears sooner.
@@ -24,19 +27,6 @@ WORKSPACES = {
     "Evaluate": ("chart-line", "poseviewer.gui.evaluate.workspace:EvaluateWorkspace"),
 }
 _ZOOM_STEP = 1.5
-
-
-def _pending(name: str, state: AppState) -> Workspace:  # TEMPORARY
-    from pathlib import Path
-
-    from poseviewer.gui.layers import BoxLayer, PoseLayer
-
-    if (Path(__file__).parents[2] / (name.split(":")[0].replace(".", "/") + ".py")).exists():
-        return resolve_name(name)(state)
-    widget = Workspace(state)
-    if "Workspace" in name:
-        widget.setLayout(column(VideoCanvas(state, [PoseLayer(state), BoxLayer(state, always=True)])))
-    return widget
 
 
 def _splitter(orientation: Qt.Orientation, widgets: list[QWidget], sizes: list[int], growing: int) -> QSplitter:
@@ -58,8 +48,9 @@ class Editor(QWidget):
         self.transport = Transport(state)
         self.banner = Banner()
         self.estimate_bar = EstimateBar(state)
-        self.timeline = _pending("poseviewer.gui.timeline.panel:TimelinePanel", state)
-        self.project_panel = _pending("poseviewer.gui.project.panel:ProjectPanel", state)
+        self.timeline = TimelinePanel(state)
+        self.project_panel = ProjectPanel(state)
+        self.export_button = button("Export", partial(ask_to_export, self, state), "export-variant")
         self.tabs = self._make_tabs()
         self.view_actions = self._make_view_actions()
 
@@ -86,7 +77,10 @@ class Editor(QWidget):
         self.setLayout(layout)
         state.warned.connect(self.banner.warn)
         state.video_changed.connect(self.banner.hide)
+        state.video_changed.connect(lambda: self.export_button.setEnabled(state.opened is not None))
         state.workspace_requested.connect(self.show_workspace)
+        live = partial(resolve_name, "poseviewer.gui.pose3d.live:LiveFigure")
+        state.jobs.start("live figure", lambda _: live(), lambda figure: figure.of(state))
 
     @property
     def current(self) -> str | None:
@@ -94,7 +88,7 @@ class Editor(QWidget):
 
     def workspace(self, name: str) -> Workspace:
         if name not in self._workspaces:
-            self._workspaces[name] = workspace = _pending(WORKSPACES[name][1], self.state)
+            self._workspaces[name] = workspace = resolve_name(WORKSPACES[name][1])(self.state)
             scroller = QScrollArea(widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus)
             scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
             scroller.setWidget(workspace.panel)

@@ -7,7 +7,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QToolButton, QWidget
 
-from poseviewer.gui.estimating import estimate_frames, lift_frames
+from poseviewer.gui.batch_summary import BatchSummary
+from poseviewer.gui.estimating import estimate_all, estimate_frames, lift_frames
 from poseviewer.gui.sources import BUILT_IN, SourceChooser, shows_sample
 from poseviewer.gui.state import AppState
 from poseviewer.gui.theme import icon
@@ -34,12 +35,14 @@ class EstimateBar(QWidget):
         for index, (_, explanation) in enumerate(METHODS.values()):
             self.method.setItemData(index, explanation, Qt.ItemDataRole.ToolTipRole)
 
-        self.whole = action(self, "Estimate video", partial(self.estimate, lambda: None), "Ctrl+E")
-        this_frame = partial(self.estimate, lambda: range(state.frame, state.frame + 1))
-        self._one = action(self, "Estimate this frame", this_frame, "E")
-        self._range = action(
-            self, "Estimate the selected frames", partial(self.estimate, lambda: state.frame_range), "Shift+E"
-        )
+        def estimating(text: str, key: str, frames: Callable[[], range | None]) -> QAction:
+            return action(self, text, lambda: self._with_source(partial(estimate_frames, state, frames())), key)
+
+        self.whole = estimating("Estimate video", "Ctrl+E", lambda: None)
+        self._one = estimating("Estimate this frame", "E", lambda: range(state.frame, state.frame + 1))
+        self._range = estimating("Estimate the selected frames", "Shift+E", lambda: state.frame_range)
+        every_video = partial(estimate_all, state, lambda outcomes: BatchSummary(self, outcomes).show())
+        self.all = action(self, "Estimate all videos", partial(self._with_source, every_video))
         self._lift = action(self, "Lift the 2D points to 3D", lambda: lift_frames(state, state.frame_range))
         self._switches = {
             field: action(self, text, partial(self._switch, field), checked=False)
@@ -49,7 +52,7 @@ class EstimateBar(QWidget):
             )
         }
         self.menu = QMenu("Esti&mate", self)
-        self.menu.addActions([self.whole, self._one, self._range, self._lift])
+        self.menu.addActions([self.whole, self._one, self._range, self.all, self._lift])
         self.menu.addSeparator()
         self.menu.addActions(list(self._switches.values()))
         self.button = button("Estimate video", self.whole.trigger, "auto-fix", "primary", self.whole.toolTip())
@@ -62,9 +65,9 @@ class EstimateBar(QWidget):
             signal.connect(self._refresh)
         self._refresh()
 
-    def estimate(self, frames: Callable[[], range | None]) -> None:
+    def _with_source(self, start: Callable[[], None]) -> None:
+        """The built-in model is no default for real footage, so the network is offered first."""
         state, sources = self.state, self.sources
-        start = partial(estimate_frames, state, frames())
 
         def start_or_offer() -> None:
             by_default = state.source_name == BUILT_IN and not sources.chosen_by_user
@@ -93,4 +96,5 @@ class EstimateBar(QWidget):
         for control in (self.button, self.whole, self._one):
             control.setEnabled(playable)
         self._range.setEnabled(playable and state.frame_range is not None)
+        self.all.setEnabled(state.opened is not None)
         self._lift.setEnabled(state.opened is not None and state.settings.method != "silhouette")

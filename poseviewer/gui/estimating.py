@@ -4,11 +4,13 @@ import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from poseviewer.gui.state import AppState
+from poseviewer.gui.state import AppState, EstimateSettings
 from poseviewer.support.progress import Progress
+from poseviewer.voting.source import VoteSource
 
 if TYPE_CHECKING:
     from poseviewer.estimation.swarm import SwarmStep
+    from poseviewer.workflows.batch import Outcome
     from poseviewer.workflows.result import Estimate
 
 JOB = "estimate"
@@ -29,25 +31,38 @@ def estimate_frames(state: AppState, frames: range | None = None) -> None:
             state.jobs.post(state.preview, frame, person, step.xyz)
 
     def work(progress: Progress) -> "Estimate":
-        from poseviewer.voting.model import Model
         from poseviewer.workflows.project_estimating import estimate_in_project
 
-        model: Any = source.only(settings.features) if settings.features and isinstance(source, Model) else source
-        return estimate_in_project(
-            project,
-            video,
-            frames,
-            model=settings.silhouette_model if settings.method == "silhouette" else model,
-            method=settings.method,
-            strategy=settings.strategy,
-            prior=settings.prior,
-            stills=settings.stills and settings.method != "silhouette",
-            everyone=settings.everyone,
-            on_search=show_search,
-            progress=progress,
-        )
+        options = _options(settings, source)
+        return estimate_in_project(project, video, frames, on_search=show_search, progress=progress, **options)
 
     _start(state, work, "Estimating")
+
+
+def estimate_all(state: AppState, on_done: Callable[[list["Outcome"]], object]) -> None:
+    """Videos that the method has finished are passed over, unless it has finished them all."""
+    if not (project := state.project):
+        return
+    settings, source, name = state.settings, state.source, state.source_name
+
+    def work(progress: Progress) -> list["Outcome"]:
+        from poseviewer.workflows.batch import batch_in_project
+        from poseviewer.workflows.project_estimating import is_estimated
+
+        again = all(is_estimated(project, video, settings.method) for video in project.videos.ids)
+        return batch_in_project(project, name, again=again, progress=progress, **_options(settings, source))
+
+    state.jobs.start(JOB, work, on_done, title="Estimating all videos")
+
+
+def _options(settings: EstimateSettings, source: VoteSource | None) -> dict[str, Any]:
+    from poseviewer.voting.model import Model
+
+    if settings.method == "silhouette":
+        return {"method": settings.method, "model": settings.silhouette_model}
+    model = source.only(settings.features) if settings.features and isinstance(source, Model) else source
+    chosen = ("method", "strategy", "prior", "stills", "everyone")
+    return {"model": model} | {name: getattr(settings, name) for name in chosen}
 
 
 def lift_frames(state: AppState, frames: range | None = None) -> None:

@@ -29,6 +29,7 @@ class FrameSceneView(SceneView):
     def __init__(self, state: AppState) -> None:
         super().__init__("No 3D pose in this frame yet.\nChoose “Estimate video”.")
         self.state = state
+        self.setAccessibleName("3D view")
         for signal in (state.poses_changed, state.selection_changed, state.preview_changed, state.display_changed):
             signal.connect(self.refresh)
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog, QWidget
 
+from poseviewer.gui.exchange.common import ask_for_target, file_filter
 from poseviewer.gui.preferences import recent_paths, remember_path
 from poseviewer.gui.state import AppState
 from poseviewer.labels.project import SUFFIX, Project
@@ -18,16 +19,12 @@ from poseviewer.workflows.sample import add_sample_facts, sample_video
 Opened = tuple[Project, int | None, Media | None]
 
 
-def _patterns(suffixes: Sequence[str]) -> str:
-    return " ".join(f"*{suffix}" for suffix in suffixes)
-
-
 def _last_folder() -> str:
     return str(next((path.parent for path in recent_paths()), Path.home()))
 
 
 def ask_to_open(parent: QWidget, state: AppState) -> None:
-    kinds = f"Videos, images and projects ({_patterns([*VIDEO_SUFFIXES, *IMAGE_SUFFIXES, SUFFIX])});;All files (*)"
+    kinds = file_filter("Videos, images and projects", [*VIDEO_SUFFIXES, *IMAGE_SUFFIXES, SUFFIX]) + ";;All files (*)"
     if paths := QFileDialog.getOpenFileNames(parent, "Open", _last_folder(), kinds)[0]:
         open_paths(state, [Path(path) for path in paths])
 
@@ -40,9 +37,7 @@ def ask_to_open_folder(parent: QWidget, state: AppState) -> None:
 def ask_to_save_copy(parent: QWidget, state: AppState) -> None:
     if not (project := state.project):
         return
-    path = QFileDialog.getSaveFileName(parent, "Save a copy", _last_folder(), f"Projects (*{SUFFIX})")[0]
-    if path:
-        target = Path(path if path.lower().endswith(SUFFIX) else path + SUFFIX)
+    if target := ask_for_target(parent, "Project", Path(_last_folder(), f"{project.path.stem} copy{SUFFIX}"), SUFFIX):
         state.jobs.start(
             ("copy", target),
             lambda _: project.save_copy(target),

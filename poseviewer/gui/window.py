@@ -11,8 +11,10 @@ from PySide6.QtWidgets import QApplication, QMainWindow, QMenu, QMessageBox, QSt
 from poseviewer import __version__
 from poseviewer.drawing.palette import DARK, LIGHT
 from poseviewer.gui import opening
+from poseviewer.gui.exchange.menu import can_import, exchange_actions, import_path
 from poseviewer.gui.history import History
 from poseviewer.gui.keys_dialog import KeysDialog
+from poseviewer.gui.picture_export import PictureMenu, VideoExportDialog
 from poseviewer.gui.preferences import preferences, recent_paths
 from poseviewer.gui.results_menu import ResultsMenu
 from poseviewer.gui.start_page import StartPage
@@ -99,7 +101,11 @@ class MainWindow(QMainWindow):
         for name, title in SAMPLES.items():
             samples.addAction(title, partial(self.open_sample, name))
         file.addSeparator()
+        file.addActions(exchange_actions(self, state))
         self._project_actions += [
+            action(self, "Export a video with overlays…", self.export_video),
+            PictureMenu(self, state).menuAction(),
+            file.addSeparator(),
             action(self, "Save a copy of the project…", partial(opening.ask_to_save_copy, self, state), "Ctrl+Shift+S"),
             action(self, "Close the project", lambda: state.set_project(None), "Ctrl+W"),
         ]
@@ -111,6 +117,11 @@ class MainWindow(QMainWindow):
         self.light_theme = action(self, "Light theme", self._use_light_theme, checked=palette() is LIGHT)
         view.addAction(self.light_theme)
         help_menu.addActions([action(self, "Keys", self.show_keys, "F1"), action(self, "About", self._show_about)])
+
+    def export_video(self) -> VideoExportDialog:
+        dialog = VideoExportDialog(self, self.state, self.editor.scene_view.orbit)
+        dialog.open()
+        return dialog
 
     def _list_recent(self, menu: QMenu) -> None:
         menu.clear()
@@ -169,10 +180,12 @@ class MainWindow(QMainWindow):
             event.acceptProposedAction()
 
     def dropEvent(self, event: QDropEvent) -> None:
-        """Videos join a project that has been saved. Otherwise the drop opens by itself."""
+        """Labels are imported, and videos join a project that has been saved. Otherwise the drop opens by itself."""
         paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
         project = self.state.project
-        if project and project.on_disk and not any(path.suffix.lower() == SUFFIX for path in paths):
+        if project and len(paths) == 1 and can_import(paths[0]):
+            import_path(self, self.state, paths[0])
+        elif project and project.on_disk and not any(path.suffix.lower() == SUFFIX for path in paths):
             opening.add_videos(self.state, paths, show=True)
         elif paths:
             self.open_paths(paths)

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from poseviewer.body.camera import Camera
-from poseviewer.body.ground import Ground
 from poseviewer.labels.boxes import Boxes, boxes_around
 from poseviewer.labels.poses import Origin, Poses
 from poseviewer.labels.project import LABELS, Project
@@ -82,7 +81,7 @@ def _known(project: Project, video: int, span: range) -> dict[str, Any]:
     facts = project.videos[video]
     return {
         "camera": facts.camera,
-        "ground": Ground.from_json(facts.ground) if facts.ground else None,
+        "ground": facts.ground,
         "height_mm": {person.id: person.height_mm for person in project.people(video)},
         "depths": stored_depths(project, video, span.start, span.stop),
     }
@@ -111,8 +110,14 @@ def _whole(poses: Poses) -> Poses:
     return poses[np.isfinite(poses.xy[..., 0]).mean(1) >= _SHOWS_EXTENT]
 
 
+def is_estimated(project: Project, video: int, method: str) -> bool:
+    """Whether the method has been through the whole video."""
+    return bool(project.layer_info(video, method).get("whole"))
+
+
 def _store(writer: ResultWriter, result: Estimate, span: range, people: list[int] | None) -> None:
     """A part of the video knows less about the floor and the lens than an earlier, whole run did."""
-    project, video = writer.project, writer.video
-    keeps_earlier = len(span) < project.videos[video].frames and project.layer_info(video, writer.layer).get("ground")
-    writer.store(result.poses, frames=span, people=people, info=None if keeps_earlier else result.info)
+    whole = len(span) == writer.project.videos[writer.video].frames
+    keeps_earlier = not whole and is_estimated(writer.project, writer.video, writer.layer)
+    info = None if keeps_earlier else result.info | {"whole": whole}
+    writer.store(result.poses, frames=span, people=people, info=info)

@@ -15,5 +15,5 @@ def camera_of(project: Project, video: int, method: str | None = None) -> Camera
 
 def ground_of(project: Project, video: int, method: str | None = None) -> Ground | None:
     layers = (method or project.method(video) or TRUTH, TRUTH)
-    candidates = (project.videos[video].ground, *(project.layer_info(video, layer).get("ground") for layer in layers))
-    return next((Ground.from_json(ground) for ground in candidates if ground), None)
+    stored = (project.layer_info(video, layer).get("ground") for layer in layers)
+    return project.videos[video].ground or next((Ground.from_json(ground) for ground in stored if ground), None)

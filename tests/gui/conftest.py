@@ -1,27 +1,15 @@
-import os
 import shutil
-import sys
 import threading
 
 import pytest
-
-if sys.platform == "linux" and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
-    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
-
 from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import QApplication
 
-from poseviewer.gui.application import create_application
 from poseviewer.gui.window import MainWindow
 from poseviewer.workflows.sample import sample_video
 
 # Generous, because a job may have to compile its kernels first.
 PATIENCE_MS = 200_000
-
-
-@pytest.fixture(scope="session")
-def qapp():
-    return create_application()
 
 
 @pytest.fixture
