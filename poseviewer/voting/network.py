@@ -1,0 +1,203 @@
+"""MediaPipe's BlazePose networks as a source of people and vote maps, for a start without any labels."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from poseviewer.body.box import Box
+from poseviewer.body.mapping import recipes
+from poseviewer.body.skeleton import BODY, ROOT, Joint
+from poseviewer.support.errors import InputError
+from poseviewer.support.files import StrPath
+from poseviewer.voting.network_detector import Detector, tiles_over
+from poseviewer.voting.network_files import read_networks
+from poseviewer.voting.network_landmarks import BLAZEPOSE, HEAT_CELLS, Glance, Landmarker, logistic
+from poseviewer.voting.network_views import View
+from poseviewer.voting.source import Detection, Observation, same_person
+from poseviewer.voting.strategies import Strategy
+from poseviewer.voting.vote_maps import VoteMaps
+from poseviewer.voting.votes import GRID_CELLS, maps_over
+
+_RECIPES = [ways[0] for ways in recipes(BLAZEPOSE)]
+_TO_BODY = np.array([[recipe.get(source, 0.0) for source in range(len(BLAZEPOSE))] for recipe in _RECIPES])
+# The network puts hips and shoulders lower than labellers and motion capture do, by these shares of the trunk.
+_RAISED = np.zeros((len(BODY), 1))
+_RAISED[[Joint.LOWER_SPINE, Joint.RIGHT_HIP, Joint.LEFT_HIP, Joint.UPPER_SPINE]] = 0.07
+_RAISED[[Joint.RIGHT_SHOULDER, Joint.LEFT_SHOULDER]] = 0.04
+
+_ZOOM = 0.95  # a closer view than MediaPipe's own is more exact
+_FITS = 0.22  # the `View.differs` up to which a second look would not be better
+_MOST_LOOKS = 3
+_NOBODY, _SOMEBODY = 0.1, 0.4  # presence below which there is no evidence; certainty from which a person is found
+_MOST_PEOPLE = 40
+
+# The log odds that a point is right: a constant, and slopes for its heat, the mean heat and its visibility.
+# Fitted to rendered figures by benchmarks/calibration.py.
+_CALIBRATION = np.array([5.63, 3.58, 4.89, 0.25])
+
+
+class Network:
+    """A `VoteSource`. It follows a person in one pass a frame if `observe` is told the pose to expect."""
+
+    skeleton = BODY
+    settles_itself = True
+
+    def __init__(self, path: StrPath) -> None:
+        detector, landmarker = read_networks(path)
+        try:
+            self._detector, self._landmarker = Detector(detector), Landmarker(landmarker)
+        except ValueError as error:
+            raise InputError(f"these are not the BlazePose networks: {error}", path) from error
+
+    def observe(
+        self, image: np.ndarray, box: Box, strategy: Strategy | None = None, pose: np.ndarray | None = None
+    ) -> Observation:
+        """Strategies belong to shape models, and change nothing here."""
+        if not (np.isfinite(box).all() and min(box.width, box.height) >= 0 and box.longest_side > 0):
+            raise InputError("a box needs a finite place and a size above zero")
+        view = None if pose is None else _view_of(pose)
+        if pose is None or view is None:
+            return _observation(self._search(image, box), box)
+        glance = self._settled(image, self._landmarker.glance(image, view))
+        if glance.presence >= _NOBODY and _crossed(glance, pose):
+            # Without a clear face the network may take front for back. It is believed if the mirror image agrees.
+            again = self._landmarker.glance(image, glance.view._replace(mirrored=not glance.view.mirrored))
+            glance = glance if _crossed(again, pose) else again
+        return _observation(glance, box)
+
+    def find_people(self, image: np.ndarray) -> list[Detection]:
+        """The detector needs a face of some size, so wide pictures are also cut into squares, and empty ones finer."""
+        height, width = image.shape[:2]
+        long, short = max(width, height), min(width, height)
+        tiles = tiles_over(width, height, long) + (tiles_over(width, height, short) if long > 1.4 * short else [])
+        return self._people_in(image, tiles) or self._people_in(image, tiles_over(width, height, 0.6 * short))
+
+    def tighten(self, image: np.ndarray, drawn: Box) -> Box:
+        """The tight box of the person whom a drawn box encloses."""
+        seen = self.observe(image, drawn)
+        return (Box.around(seen.xy) if seen.certainty >= _SOMEBODY else None) or drawn
+
+    def doubt(self, certainties: Sequence[float] | np.ndarray) -> str | None:
+        """A sentence for the user if the network is out of its depth, judged by each `Observation.certainty`."""
+        if len(certainties) and np.median(certainties) >= _SOMEBODY:
+            return None
+        trouble = "is unsure of these people" if len(certainties) else "found nobody here"
+        return f"The network {trouble}. Draw a person's box, or label about 10 frames and train on them."
+
+    def _people_in(self, image: np.ndarray, tiles: list[View]) -> list[Detection]:
+        glances: list[Glance] = []
+        for _, view in self._detector.propose(image, tiles)[:_MOST_PEOPLE]:
+            if all(_closer(view).differs(_closer(glance.next_view)) > _FITS for glance in glances):
+                glance = self._settled(image, self._landmarker.glance(image, _closer(view)))
+                if _confidence(glance).mean() >= _SOMEBODY:
+                    glances.append(glance)
+        people: list[Detection] = []
+        poses: list[np.ndarray] = []
+        for glance in sorted(glances, key=lambda glance: -_confidence(glance).mean()):
+            xy = _body(glance.xy)
+            box = Box.around(xy)
+            if box and box.longest_side > 0 and not any(same_person(xy, other) for other in poses):
+                seen = _observation(glance, box)
+                poses.append(xy)
+                people.append(Detection(box, seen.certainty, seen))
+        return people
+
+    def _search(self, image: np.ndarray, box: Box) -> Glance:
+        """A box does not say which way is up, so the other three are tried if upright is in doubt."""
+        upright = View(complex(*box.centre), -0.72j * box.longest_side)
+        glances = [self._settled(image, self._landmarker.glance(image, upright))]
+        if _confidence(glances[0]).mean() < 0.85:
+            turned = (self._landmarker.glance(image, upright._replace(up=upright.up * turn)) for turn in (1j, -1, -1j))
+            glances.append(self._settled(image, max(turned, key=lambda glance: _confidence(glance).mean())))
+
+        def merit(glance: Glance) -> float:
+            found = Box.around(_body(glance.xy))
+            margin = 0.1 * box.longest_side
+            return float(_confidence(glance).mean()) * (
+                0.5 + found.padded(margin).overlap(box.padded(margin)) if found else 0
+            )
+
+        return max(glances, key=merit)
+
+    def _settled(self, image: np.ndarray, glance: Glance) -> Glance:
+        """Look again for as long as the view did not fit the pose that was found in it, mirrored in turn."""
+        for _ in range(_MOST_LOOKS - 1):
+            view = _closer(glance.next_view)._replace(mirrored=not glance.view.mirrored)
+            if glance.presence < _NOBODY / 10 or glance.view.differs(view) < _FITS:
+                break
+            again = self._landmarker.glance(image, view)
+            if _confidence(again).mean() < _confidence(glance).mean() - 0.1:
+                break
+            glance = again
+        return glance
+
+
+def _closer(view: View) -> View:
+    """The view that is used in place of the one that the networks ask for."""
+    return view._replace(up=_ZOOM * view.up)
+
+
+def _view_of(pose: np.ndarray) -> View | None:
+    """The view that the network would ask for, from the landmarks of the body; None without a trunk."""
+    trunk = complex(*(pose[Joint.UPPER_SPINE] - pose[ROOT]))
+    hips = complex(*pose[ROOT]) - _RAISED[ROOT, 0] * trunk
+    if not abs(trunk) > 0:
+        return None
+    reach = abs(pose @ (1, 1j) - hips)
+    radius = 1.32 * max(np.nanmax(reach), 1.9 * abs(trunk))
+    return _closer(View(hips, radius * trunk / abs(trunk)))
+
+
+def _crossed(glance: Glance, pose: np.ndarray) -> bool:
+    """Whether the glance is clearly nearer to the pose with left and right swapped."""
+    xy = _body(glance.xy)
+    straight, crossed = (np.nansum(np.linalg.norm(xy - other, axis=-1)) for other in (pose, pose[BODY.mirror]))
+    return bool(crossed < 0.8 * straight)
+
+
+def _body(points: np.ndarray) -> np.ndarray:
+    body = _TO_BODY @ points
+    return body + _RAISED * (body[Joint.UPPER_SPINE] - body[ROOT])
+
+
+def _clues(glance: Glance) -> np.ndarray:
+    """(15, 4): what `_CALIBRATION` weighs."""
+    heat = _TO_BODY @ np.log(glance.peak + 0.02)
+    visible = _TO_BODY @ glance.visible.clip(-4, 6)
+    return np.stack([np.ones_like(heat), heat, np.full_like(heat, heat.mean()), visible], axis=-1)
+
+
+def _confidence(glance: Glance) -> np.ndarray:
+    return glance.presence * logistic(_clues(glance) @ _CALIBRATION)
+
+
+def _observation(glance: Glance, box: Box) -> Observation:
+    maps = maps_over(box, np.zeros((len(BODY), GRID_CELLS, GRID_CELLS), np.float32))
+    if not glance.presence >= _NOBODY:
+        return Observation(maps, np.full((len(BODY), 2), np.nan), np.zeros(len(BODY)))
+    xy, xyz, confidence = _body(glance.xy), _body(glance.xyz), _confidence(glance)
+    _draw_heat(maps, glance, xy, confidence)
+    return Observation(maps, xy, confidence, xyz - xyz[ROOT])
+
+
+def _draw_heat(maps: VoteMaps, glance: Glance, xy: np.ndarray, confidence: np.ndarray) -> None:
+    """Turn the heatmaps onto the box's grid, each with its confidence as its mass.
+
+    A landmark between two of the network's, such as the lower spine, takes both their maps, moved to it.
+    """
+    # A heatmap's cell i stands for the share i / HEAT_CELLS of the view, which is its corner, not its centre.
+    matrix = glance.view.matrix(HEAT_CELLS)
+    matrix[:, 2] -= matrix[:, :2].sum(1) / 2 + maps.origin
+    matrix /= maps.cell[0]
+    cells = np.arange(GRID_CELLS, dtype=np.float32)
+    across, down = np.exp(-((cells - maps.to_cells(xy).T[..., None].astype(np.float32)) ** 2).clip(max=200) / 8)
+    for landmark, (plane, recipe) in enumerate(zip(maps.density, _RECIPES, strict=True)):
+        # A hidden landmark has next to no heat, and then its regressed place is all that there is.
+        plane += 0.05 * np.outer(down[landmark], across[landmark])
+        for source, weight in recipe.items():
+            moved = matrix.copy()
+            moved[:, 2] += (xy[landmark] - glance.xy[source]) / maps.cell[0]
+            plane += weight * cv2.warpAffine(logistic(glance.heat[source]), moved, (GRID_CELLS, GRID_CELLS))
+        plane[plane < 0.004] = 0
+        plane *= confidence[landmark] / max(float(plane.sum()), 1e-6)
