@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from poseviewer.body.mapping import recipes
-from poseviewer.body.skeleton import Skeleton
+from poseviewer.body.skeleton import BODY, Skeleton
 from poseviewer.labels.poses import Origin, Visibility
-from poseviewer.labels.project import LABELS, Project
-from poseviewer.labels.results import DONE, IDENTITY_PINS, SIDE_PINS
+from poseviewer.labels.project import IDENTITY_PINS, LABELS, SIDE_PINS, Project
+from poseviewer.labels.results import DONE
 from poseviewer.labels.rows import DELETED_POINT, NO_POINT, Rows, confirmed, exists, placed
 from poseviewer.labels.store import NONE
 from poseviewer.support.errors import InputError
@@ -93,10 +93,14 @@ def delete(project: Project, video: int, frames: range, person: int, landmarks: 
 
 
 def reset(project: Project, video: int, frames: range, person: int, landmarks: Landmarks = None) -> None:
-    """Clear tracked and copied points, and lift deletions and done marks, so that the next run is free there."""
+    """Clear tracked and copied points, and lift deletions, swaps and done marks, to leave the next run free."""
     with _editing(project, video, frames, person, "Reset") as (labels, _):
         labels[_mask(labels, landmarks) & ~confirmed(labels)] = NO_POINT
         _note_done(project, video, frames, person, landmarks, False)
+        for layer in (IDENTITY_PINS, SIDE_PINS):
+            pins = project.rows(video, layer, frames.start, frames.stop).of_person(person)
+            pins.points[_mask(pins.points, landmarks)] = NO_POINT
+            project.put_rows(video, layer, pins)
 
 
 def mark_done(
@@ -116,22 +120,31 @@ def swap_sides(project: Project, video: int, frames: range, person: int, landmar
     """Exchange left and right for these landmarks and their twins, in the labels and in every method's results."""
     skeleton = project.skeleton
     pairs = [pair for pair in skeleton.pairs if landmarks is None or set(pair) & set(landmarks)]
-    twin = {skeleton.landmarks[a]: skeleton.landmarks[b] for pair in pairs for a, b in (pair, pair[::-1])}
+    indices = {index for pair in pairs for index in pair}
+    # Notes may name the body's landmarks, whatever the labels' skeleton.
+    twin = {
+        own.landmarks[a]: own.landmarks[b]
+        for own in (BODY, skeleton)
+        for a, b in enumerate(_swapped_order(own, skeleton, indices).tolist())
+    }
     with project.store.edit("Swap left and right"):
         for layer in (LABELS, *project.methods(video), IDENTITY_PINS):
             own = project.skeleton_of(video, layer)
-            order = _swapped_order(own, skeleton, {index for pair in pairs for index in pair})
+            order = _swapped_order(own, skeleton, indices)
             rows = project.rows(video, layer, frames.start, frames.stop).of_person(person)
             project.put_rows(video, layer, Rows(rows.frame, rows.person, rows.points[:, order]))
         shown = project.shown_rows(video, frames.start, frames.stop).of_person(person)
         pins = project.rows(video, SIDE_PINS, frames.start, frames.stop).on(shown)
-        swapped = np.isin(skeleton.landmarks, list(twin))
+        swapped = sorted(indices)
         pins.points[:, swapped] = shown.points[:, swapped]
         pins.points["xyz"] = np.nan
         project.put_rows(video, SIDE_PINS, pins)
-        for key in (DONE, DISPUTED):
+        # Notes that list landmarks, or are keyed by them, follow their points.
+        for key in (
+            sheet.removeprefix("notes/") for sheet in project.store.sheets(video) if sheet.startswith("notes/")
+        ):
             for (frame, who), note in project.notes(video, key, frames.start, frames.stop).items():
-                if who == person:
+                if who == person and (key == DONE or isinstance(note, dict)):
                     project.set_note(video, frame, person, key, _renamed_note(note, {n: twin.get(n, n) for n in note}))
 
 

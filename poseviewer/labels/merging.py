@@ -9,8 +9,7 @@ from poseviewer.labels import edits
 from poseviewer.labels.matching import count_matches, pose_sizes
 from poseviewer.labels.people import add_person, set_height
 from poseviewer.labels.poses import Origin, Visibility
-from poseviewer.labels.project import LABELS, TRUTH, Project
-from poseviewer.labels.results import IDENTITY_PINS, SIDE_PINS
+from poseviewer.labels.project import IDENTITY_PINS, LABELS, SIDE_PINS, TRUTH, Project
 from poseviewer.labels.rows import Rows, confirmed, decided, exists, placed
 from poseviewer.support.errors import InputError
 from poseviewer.support.files import StrPath
@@ -104,7 +103,7 @@ class _VideoMerge:
         project, video, other = self.project, self.video, self.other
         ours, theirs = project.shown_rows(video), other.shown_rows(self.their_video)
         theirs = theirs.renamed(other.skeleton.landmarks, project.skeleton.landmarks)
-        ours, theirs = (rows[placed(rows.points).any(1)] for rows in (ours, theirs))
+        ours, theirs = (rows[np.flatnonzero(placed(rows.points).any(1))] for rows in (ours, theirs))
         our_people, their_people = project.people(video), other.people(self.their_video)
 
         def never_together(mine: int, person: int) -> bool:

@@ -47,7 +47,7 @@ class Lane:
     @cached_property
     def whole(self) -> "Lane":
         """The pose as one landmark."""
-        return Lane(self.frames, self.marks.max(1, keepdims=True), self.doubts.any(1, keepdims=True))
+        return Lane(self.frames, self.marks.max(1, keepdims=True), self.doubts.max(1, keepdims=True))
 
     def binned(self, column: int, starts: np.ndarray, stops: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """A landmark's highest mark, and whether it is doubtful, in each of a run of adjoining or equal ranges."""

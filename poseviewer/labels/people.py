@@ -5,8 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from poseviewer.labels.poses import Origin
-from poseviewer.labels.project import LABELS, TRUTH, Project
-from poseviewer.labels.results import IDENTITY_PINS
+from poseviewer.labels.project import IDENTITY_PINS, LABELS, TRUTH, Project
 from poseviewer.labels.rows import NO_POINT, confirmed, exists
 from poseviewer.labels.store import END
 from poseviewer.support.errors import InputError

@@ -25,6 +25,9 @@ SUFFIX = ".pvproj"
 # Any other layer holds the results of the method that it is named after.
 LABELS = "labels"
 TRUTH = "truth"
+# Not layers: the poses as they were when a user decided who is who, or which side is which.
+IDENTITY_PINS = "pins/identity"
+SIDE_PINS = "pins/sides"
 # Bulk writes commit this many frames at a time, so that an edit in another thread waits only a moment.
 FRAMES_PER_COMMIT = 32
 
@@ -174,8 +177,8 @@ class Project:
         self.check_fits(video, poses)
         rows = Rows.from_poses(poses)
         if layer == LABELS:
-            if unknown := [n for n, used in zip(poses.skeleton.landmarks, poses.exists.any(0), strict=True)
-                           if used and n not in self.skeleton.landmarks]:  # fmt: skip
+            used = [poses.skeleton.landmarks[index] for index in np.flatnonzero(poses.exists.any(0))]
+            if unknown := [name for name in used if name not in self.skeleton.landmarks]:
                 raise InputError(f"the project's skeleton has no landmark {unknown[0]!r}")
             rows = rows.renamed(poses.skeleton.landmarks, self.skeleton.landmarks)
         with self.one_step(title):
@@ -290,7 +293,11 @@ class Project:
     def ensure_people(self, video: int, people: Iterable[int]) -> None:
         """Inside `store.edit`."""
         for person in sorted(set(people)):
-            if "name" not in self.store.settings(video, "people").get(person, {}):
+            stored = self.store.settings(video, "people").get(person, {})
+            if stored.get("deleted"):  # the number now stands for someone else
+                pins = self.store.get(video, sheet := f"poses/{IDENTITY_PINS}")
+                self.store.put(video, sheet, ((frame, who, None) for frame, who, _ in pins if who == person))
+            if "name" not in stored:
                 self.store.set(video, "people", {"name": f"Person {person + 1}"}, person)
 
     def prepare_layer(self, video: int, layer: str, skeleton: Skeleton, info: dict[str, Any] | None = None) -> None:

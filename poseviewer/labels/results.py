@@ -13,15 +13,12 @@ from typing import Any
 import numpy as np
 
 from poseviewer.body.skeleton import Skeleton
-from poseviewer.labels.matching import count_matches, match_rows, nearest_pairs, pairs_in_frames
+from poseviewer.labels.matching import count_matches, distances, match_rows, nearest_pairs, pairs_in_frames
 from poseviewer.labels.poses import Origin, Poses
-from poseviewer.labels.project import LABELS, TRUTH, Project, commit_ranges
+from poseviewer.labels.project import IDENTITY_PINS, LABELS, SIDE_PINS, TRUTH, Project, commit_ranges
 from poseviewer.labels.rows import NO_POINT, Rows, confirmed, decided, exists, placed
 from poseviewer.labels.store import Step
 
-# Sheets of poses in the project's skeleton that are not layers.
-IDENTITY_PINS = "pins/identity"
-SIDE_PINS = "pins/sides"
 # The note that lists the landmarks of a pose that were reviewed.
 DONE = "done"
 
@@ -112,7 +109,13 @@ class ResultWriter:
         stale = exists(incoming) if self.layer == LABELS else np.isin(merged.keys, new.keys)[:, None]
         if frames is not None:
             chosen = True if people is None else np.isin(merged.person, people)
-            stale |= ((merged.frame >= frames.start) & (merged.frame < frames.stop) & chosen)[:, None]
+            covered = ((merged.frame >= frames.start) & (merged.frame < frames.stop) & chosen)[:, None]
+            # A run that made the same mistake again has nothing for a swapped pose, which must not cost the pose.
+            identities, sides = (
+                exists(self.project.rows(self.video, pins, start, stop).on(merged).points)
+                for pins in (IDENTITY_PINS, SIDE_PINS)
+            )
+            stale |= covered & ~identities.any(1, keepdims=True) & ~(sides if self.layer == LABELS else np.False_)
         free = np.zeros(merged.points.shape, bool)
         free[:, slice(None) if landmarks is None else list(landmarks)] = True
         free &= stale
@@ -147,12 +150,10 @@ class ResultWriter:
 
         if len(sides := project.rows(video, SIDE_PINS, start, stop)):
             pinned_xy = sides.mapped(project.skeleton, skeleton).on(rows).points["xy"]
-            for pair in map(list, skeleton.pairs):
+            for pair in np.array(skeleton.pairs):
                 xy, pin_xy = rows.points["xy"][:, pair], pinned_xy[:, pair]
-                kept, swapped = (np.linalg.norm(way - pin_xy, axis=-1) for way in (xy, xy[:, ::-1]))
-                # With one side alone to go by, only a point that is on the other side's pin is moved there.
-                cost_kept, cost_swapped = (np.where(np.isnan(d), np.inf, d).min(1) for d in (kept, swapped))
-                wrong = np.flatnonzero((cost_swapped < cost_kept) & np.isfinite(cost_kept))
+                kept, swapped = (distances(way, pin_xy) for way in (xy, xy[:, ::-1]))
+                wrong = np.flatnonzero((swapped < kept) & np.isfinite(kept))
                 rows.points[np.ix_(wrong, pair)] = rows.points[np.ix_(wrong, pair[::-1])]
         return rows
 

@@ -95,7 +95,7 @@ class Rows:
         columns = {name: np.ascontiguousarray(self.points[name]) for name in POINT.names or ()}
         columns["origin"] = np.where(there, columns["origin"], np.uint8(Origin.NONE))
         poses = Poses(skeleton, self.frame, self.person, time, **columns)
-        return poses if there.any(1).all() else poses[there.any(1)]
+        return poses if there.any(1).all() else poses[np.flatnonzero(there.any(1))]
 
     def __len__(self) -> int:
         return len(self.frame)

@@ -41,8 +41,9 @@ def project_for(media: Media) -> tuple[Project, int]:
 
     neighbours = sorted(video.parent.glob(f"*{SUFFIX}"), key=lambda path: (path != beside, path))
     known = [*projects_folder().glob(f"*-{media.fingerprint[:12]}{SUFFIX}"), *neighbours]
+    path = next((path for path in known if _holds(path, media)), None)
     # A project of this video's name is opened even if it cannot be read, so that its error is seen.
-    path = next((path for path in known if _holds(path, media)), beside if beside.exists() else None)
+    path = path or next((path for path in (private, beside) if path.exists()), None)
     if path and path in neighbours and not (writable and os.access(path, os.W_OK)):
         private.parent.mkdir(parents=True, exist_ok=True)
         with Project.open(path, read_only=True) as original:

@@ -295,7 +295,7 @@ class Store:
             raise InputError(DAMAGED, self.database.path) from error
 
     def _load_settings(self) -> None:
-        settings = {}
+        settings: dict[tuple[int, str], dict[int, Any]] = {}
         video = NONE - 1
         following = "SELECT min(video) FROM entries WHERE video > ?"
         while (video := self.database.query(following, video)[0][0]) is not None:

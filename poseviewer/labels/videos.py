@@ -163,7 +163,9 @@ class Videos:
             raise VideoNotFound("the video is missing; relink it to show where it is now", place)
         if fingerprint_of(place) is None:
             raise InputError("the video cannot be read", place)
-        raise VideoNotFound("the video has changed since it was labelled; relink it to use it all the same", place)
+        raise VideoNotFound(
+            "the video is not the one that was labelled; relink the original, or choose to use this file for it", place
+        )
 
     def open(self, video: int) -> Media:
         """At its true frame rate. The caller closes it."""
@@ -192,16 +194,21 @@ class Videos:
         """Use another file for the same footage, such as a re-encoded copy. The labels must still fit it."""
         old = self[video]
         with open_video(path) as media:
-            if media.size() != (old.width, old.height) or len(media) < old.frames:
+            if media.size() != (old.width, old.height) or len(media) != old.frames:
                 raise InputError(
                     f"it has {len(media)} frames of {media.size()[0]} x {media.size()[1]} pixels, but the labels "
                     f"were made for {old.frames} of {old.width} x {old.height}",
                     path,
                 )
-            if self.with_fingerprint(media.fingerprint) not in (None, video):
-                raise InputError("this is another video of the project", path)
+            # Opening the changed file has added it as a video of its own.
+            double = self.with_fingerprint(media.fingerprint)
+            double = None if double == video else double
+            if double is not None and any(sheet.startswith("poses/") for sheet in self._store.sheets(double)):
+                raise InputError("this is another video of the project, with poses of its own", path)
             self._save_times(media.fingerprint, media.stored_timestamps, keep=True)
             with self._store.edit(f"Replace {old.name}"):
+                if double is not None:
+                    self.remove(double)
                 self._store.set(video, "video", _facts(media))
                 self._set_location(video, media.path)
 

@@ -35,7 +35,7 @@ def propagate_in_project(
     chosen = [index for index in np.flatnonzero(keys.any(0)).tolist() if landmarks is None or index in landmarks]
     if not chosen:
         raise InputError("there is nothing to start from: place the points in one frame, or confirm them with Enter")
-    labels = rows[confirmed(rows.points).any(1)]
+    labels = rows[np.flatnonzero(confirmed(rows.points).any(1))]
     poses = labels.to_poses(project.skeleton, project.videos.times(video, labels.frame))
 
     cuts = [frames.start]
@@ -51,6 +51,11 @@ def propagate_in_project(
         writer.store(tracked, frames=renewed, people=[person], landmarks=chosen)
         filled += len(tracked)
     return filled
+
+
+def labelled_people(project: Project, video: int) -> list[int]:
+    rows = project.rows(video)
+    return np.unique(rows.person[(confirmed(rows.points) & placed(rows.points)).any(1)]).tolist()
 
 
 def up_to_next_key(

@@ -3,6 +3,7 @@ import sqlite3
 import threading
 from contextlib import closing
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -186,10 +187,11 @@ class TestMovedVideos:
 
     def test_another_video_of_the_same_name_is_not_taken_for_it(self, project, make_video):
         path = make_video(which=1)
-        with pytest.raises(VideoNotFound, match="changed"):
+        with pytest.raises(VideoNotFound, match="not the one"):
             project.videos.open(0)
+        project.videos.add(path)
         project.videos.replace(0, path)
-        assert project.videos.locate(0) == path
+        assert project.videos.ids == [0] and project.videos.locate(0) == path
 
 
 class TestTrouble:
@@ -222,6 +224,24 @@ class TestTrouble:
         limit(10**6)
         edits.set_visibility(project, 0, range(80), 0, None, Visibility.OUTSIDE)
         assert len(project.read(0)) == 80
+
+    @pytest.mark.skipif(os.name != "posix", reason="needs a limit on the size of files")
+    def test_a_write_that_the_system_refuses_loses_nothing(self, project):
+        import resource
+
+        limits, placed = resource.getrlimit(resource.RLIMIT_FSIZE), 0
+        resource.setrlimit(resource.RLIMIT_FSIZE, (Path(f"{project.path}-wal").stat().st_size + 300_000, limits[1]))
+        try:
+            with pytest.raises(InputError, match="disk is full"):
+                for _ in range(1000):
+                    edits.place(project, 0, placed % 80, placed // 80, {0: (1, 2)})
+                    placed += 1
+            assert len(project.read(0)) == placed > 0
+            project.close()
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+        with Project.open(project.path) as again:
+            assert len(again.read(0)) == placed
 
     def test_a_newer_version_is_refused_and_left_untouched(self, project):
         project.close()

@@ -94,6 +94,26 @@ def test_results_that_already_agree_with_a_swap_are_not_swapped_back(project, wa
     assert np.array_equal(project.shown(0).xy, right.xy)
 
 
+@pytest.mark.parametrize("what", ["people", "sides"])
+def test_tracking_one_point_into_the_same_mistake_again_keeps_the_swap(project, walkers, what):
+    tracked = walkers(TWO, origin=Origin.TRACKED)
+    store_results(project, 0, LABELS, tracked)
+    if what == "people":
+        people.swap_people(project, 0, range(30, 40), 0, 1)
+    else:
+        edits.swap_sides(project, 0, range(30, 40), 0)
+    before, again = project.read(0), tracked.of_person(0)
+    again.origin[:, np.arange(15) != Joint.LEFT_HAND] = Origin.NONE
+    store_results(project, 0, LABELS, again, frames=range(80), people=[0], landmarks=[Joint.LEFT_HAND])
+    assert np.array_equal(project.read(0).xy, before.xy)
+
+
+def test_notes_about_a_limb_follow_it_through_a_swap(project):
+    project.set_note(0, 3, 0, "depths", {"left_hand": "nearer", "left_foot": "farther"})
+    edits.swap_sides(project, 0, range(5), 0, edits.limb_of(BODY, Joint.LEFT_ELBOW))
+    assert project.note(0, 3, 0, "depths") == {"right_hand": "nearer", "left_foot": "farther"}
+
+
 def test_merged_tracks_stay_one_person(project, walkers):
     broken = walkers({0: 100})
     broken.person[50:] = 1

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
-from PySide6.QtCore import QLineF, QPointF, Qt
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter
 
 from poseviewer.drawing.overlays import draw_caption, draw_ghosts, round_pen
@@ -108,7 +108,7 @@ class AdviceLayer(Layer):
                     painter.drawLine(view.point(ours["xy"]), at)
                 painter.setPen(round_pen(DOUBTFUL_COLOUR, 2))
                 painter.setBrush(Qt.BrushStyle.NoBrush)
-                painter.drawRect(at.x() - 4, at.y() - 4, 8, 8)
+                painter.drawRect(QRectF(at.x() - 4, at.y() - 4, 8, 8))
                 draw_caption(painter, at + QPointF(8, 6), rival["source"])
         point = points[state.landmark]
         if not (state.display.box_tool or point["origin"] == Origin.MANUAL):

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSignalBlocker, Qt, QTimer
 from PySide6.QtGui import QColor, QShowEvent
-from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
+from PySide6.QtWidgets import QListWidgetItem, QSizePolicy, QWidget
 
 from poseviewer.gui.label.commands import Commands
 from poseviewer.gui.project.editing import edit
+from poseviewer.gui.project.video_list import plain_list
 from poseviewer.gui.theme import palette
 from poseviewer.gui.widgets import (
     action,
@@ -46,9 +47,9 @@ class ReviewList(QWidget):
         self._suggest_when_idle = False
         self._timer = QTimer(self, singleShot=True, interval=_PAUSE_MS)
         self._timer.timeout.connect(self._refresh)
-        self.list = QListWidget(wordWrap=True, focusPolicy=Qt.FocusPolicy.NoFocus, minimumHeight=72)
-        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.list.setSizeAdjustPolicy(QListWidget.SizeAdjustPolicy.AdjustIgnored)
+        self.list = plain_list()
+        self.list.setWordWrap(True)
+        self.list.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
         self._heading = heading("Review")
         self._hint = label("Nothing to review. Likely mistakes appear here, worst first.", "muted", wrap=True)
         self._hint.setAlignment(Qt.AlignmentFlag.AlignTop)
@@ -81,7 +82,7 @@ class ReviewList(QWidget):
     # Keeping up to date
 
     def showEvent(self, event: QShowEvent) -> None:
-        self._refresh()
+        self._timer.start()
 
     def _start_again(self) -> None:
         for key in (self, "suggest"):
@@ -89,7 +90,7 @@ class ReviewList(QWidget):
         self._timer.setInterval(_PAUSE_MS)
         self._show([])
         self._stale, self._suggest_when_idle = True, False
-        self._refresh()
+        self._timer.start()  # the first picture and the timeline come first
 
     def _on_edit(self, change: Change) -> None:
         if change.video in (self.state.video, NONE):
@@ -182,8 +183,13 @@ class ReviewList(QWidget):
         item = self.items[index]
         finding, self.items[index] = item.finding, type(item)(item.finding, done)
         if finding.kind == edits.DISPUTED:
-            place = {"frame": finding.frame, "person": finding.person, "landmark": finding.landmarks[0]}
-            edit(self, self.state, "Keep this point", partial(resolve_dispute, **place, take=None))
+            place = finding.frame, finding.person, finding.landmarks[0]
+            edit(
+                self,
+                self.state,
+                "Keep this point",
+                lambda project, video: resolve_dispute(project, video, *place, None),
+            )
         else:
             change = partial(
                 edits.mark_done, frames=finding.frames, person=finding.person, landmarks=finding.landmarks, done=done

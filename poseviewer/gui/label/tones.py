@@ -20,11 +20,11 @@ class TonesMenu(QMenu):
     def __init__(self, parent: QWidget, state: AppState) -> None:
         super().__init__(parent)
         self.state = state
-        self.brightness, self.contrast = (
-            QSlider(Qt.Orientation.Horizontal, minimum=-_STEPS, maximum=_STEPS, minimumWidth=160) for _ in range(2)
-        )
+        self.brightness, self.contrast = QSlider(Qt.Orientation.Horizontal), QSlider(Qt.Orientation.Horizontal)
         grid = QGridLayout()
         for place, (name, slider) in enumerate((("Brightness", self.brightness), ("Contrast", self.contrast))):
+            slider.setRange(-_STEPS, _STEPS)
+            slider.setMinimumWidth(160)
             grid.addWidget(label(name), place, 0)
             grid.addWidget(slider, place, 1)
             slider.valueChanged.connect(self._apply)

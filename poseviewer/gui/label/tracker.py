@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Collection
 from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject
@@ -16,8 +17,6 @@ from poseviewer.support.progress import Cancelled, Progress
 
 if TYPE_CHECKING:
     from poseviewer.tracking.propagation import Propagator
-
-_PROPAGATING, _CORRECTING = "propagate", "correct"
 
 
 class Tracker(QObject):
@@ -35,7 +34,11 @@ class Tracker(QObject):
 
     @property
     def busy(self) -> bool:
-        return self.state.jobs.is_running(_PROPAGATING) or self.state.jobs.is_running(_CORRECTING)
+        return bool(self._running)
+
+    @property
+    def _running(self) -> list[tuple]:
+        return [job.key for job in self.state.jobs.running if isinstance(job.key, tuple) and job.key[0] is self]
 
     def propagator(self, media: Media) -> "Propagator":
         """From any thread. One is kept for the video, since it holds the flow."""
@@ -49,60 +52,65 @@ class Tracker(QObject):
     def _forget_video(self) -> None:
         """What has been stored stays."""
         self._propagator, self._corrections = None, deque()
-        for key in (_PROPAGATING, _CORRECTING):
+        for key in self._running:
             self.state.jobs.cancel(key)
 
-    def propagate(self, direction: str) -> None:
+    def propagate(self, direction: str, everyone: bool = False) -> None:
         state = self.state
         if not state.opened or not (media := state.media):
             return
-        (project, video), person, frame, selected = state.opened, state.person, state.frame, state.frame_range
+        (project, video), frame, selected = state.opened, state.frame, state.frame_range
+        chosen = None if everyone else state.person
         landmarks = None if self.all_landmarks else [state.landmark]
 
         def work(progress: Progress) -> int:
-            from poseviewer.workflows.project_tracking import propagate_in_project, up_to_next_key
+            from poseviewer.workflows.project_tracking import labelled_people, propagate_in_project, up_to_next_key
 
-            frames = selected
-            if not frames and direction in ("forward", "backward"):
-                frames = up_to_next_key(project, video, person, frame, direction, landmarks)
-            with project.step("Propagate", frame if not frames or frame in frames else None):
-                return propagate_in_project(
-                    project, video, self.propagator(media), person, direction, landmarks, frames, progress
-                )
+            people, filled = [chosen] if chosen is not None else labelled_people(project, video), 0
+            with project.step("Propagate", frame if not selected or frame in selected else None):
+                for done, person in enumerate(people):
+                    frames, share = selected, progress.part(done / len(people), (done + 1) / len(people))
+                    if not frames and direction in ("forward", "backward"):
+                        frames = up_to_next_key(project, video, person, frame, direction, landmarks)
+                    propagator = self.propagator(media)
+                    filled += propagate_in_project(
+                        project, video, propagator, person, direction, landmarks, frames, share
+                    )
+            return filled
 
         def tell(count: int) -> None:
-            nothing = "Nothing to track: " + (
-                "it needs two labelled frames" if direction == "between" else "no label leads there"
-            )
-            state.said.emit(f"Tracked {count:,} frames. N goes to the one most worth correcting." if count else nothing)
+            why = "it needs two labelled frames" if direction == "between" else "no label leads there"
+            tracked = f"Tracked {count:,} poses. N goes to the one most worth correcting."
+            state.said.emit(tracked if count else f"Nothing to track: {why}")
 
-        state.jobs.start(_PROPAGATING, work, tell, title="Propagating")
+        state.jobs.start((self, chosen), work, tell, title="Propagating")
 
     def corrected(self, step: Step, person: int, frame: int, landmarks: Collection[int]) -> None:
-        """The new tracks join the correction's step, so that one undo takes back both."""
+        """Bring the tracks and estimates beside a correction up to date, in its step, so one undo takes back all."""
         state = self.state
         if not self.follows_corrections or not state.opened or not (media := state.media):
             return
         (project, video), corrections = state.opened, self._corrections
-        if not (stale := tracked_beside(project, video, person, frame, landmarks)):
-            return
-        corrections.append((step, person, frame, stale))
-        state.jobs.start(
-            _CORRECTING,
-            lambda progress: self._solve_all(project, video, media, corrections, progress),
-            title="Tracking from the correction",
-            interrupt=False,
-        )
+        stale = tracked_beside(project, video, person, frame, landmarks)
+        if stale or len(state.results):
+            corrections.append((step, person, frame, stale))
+            work = partial(self._solve_all, project, video, media, corrections)
+            state.jobs.start((self, "corrections"), work, title="Following the correction", interrupt=False)
 
     def _solve_all(self, project: Project, video: int, media: Media, corrections: deque, progress: Progress) -> None:
         from poseviewer.workflows.project_tracking import solve_correction
 
         while corrections:
-            step, person, frame, landmarks = corrections.popleft()
+            step, person, frame, landmarks = correction = corrections.popleft()
             # A run of nudges needs only its last solution, and a step that was undone needs none.
-            if (step, person, frame, landmarks) not in corrections.copy() and not step.undone:
+            if correction not in corrections.copy() and not step.undone:
                 with suppress(Cancelled), step:
-                    solve_correction(project, video, self.propagator(media), person, frame, landmarks, progress)
+                    if landmarks:
+                        solve_correction(project, video, self.propagator(media), person, frame, landmarks, progress)
+                    if project.method(video):
+                        from poseviewer.workflows.correct import refit_around
+
+                        refit_around(project, video, person, frame, step)
             if progress.cancelled:
                 corrections.clear()
 

@@ -112,7 +112,7 @@ class LabelWorkspace(Workspace):
                 "Shift+X",
                 "flip-horizontal",
             ),
-            action(self, "Clear tracked points and deletions", commands.reset, "Ctrl+Del", "broom"),
+            action(self, "Clear tracked points and lift deletions", commands.reset, "Ctrl+Del", "broom"),
             action(
                 self,
                 "Delete the pose",
@@ -142,10 +142,11 @@ class LabelWorkspace(Workspace):
             checked=False,
         )
         follow = action(
-            self, "Track again after a correction", partial(setattr, tracker, "follows_corrections"), checked=True
+            self, "Solve again after a correction", partial(setattr, tracker, "follows_corrections"), checked=True
         )
         one.toggled.connect(lambda on: both.setIconText("Propagate one" if on else "Propagate"))
-        self.options.addActions([one, follow])
+        everyone = action(self, "Propagate everyone", partial(tracker.propagate, "both", everyone=True), "Ctrl+P")
+        self.options.addActions([everyone, one, follow])
         self.options.addSeparator()
         flows = QActionGroup(self)
         for text, method in _FLOWS.items():

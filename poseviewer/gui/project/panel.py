@@ -29,7 +29,7 @@ class ProjectPanel(QWidget):
         layout.setStretch(1, 1)
         self.setLayout(layout)
         state.project_changed.connect(self._show_skeleton)
-        state.edited.connect(lambda change: change.sheet == "skeleton" and self._show_skeleton())
+        state.edited.connect(self._show_skeleton)
         self._show_skeleton()
 
     def _show_skeleton(self) -> None:

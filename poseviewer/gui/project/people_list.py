@@ -25,7 +25,8 @@ class HeightBox(QSpinBox):
     """Its lowest value means unknown, and stepping from there starts at a likely height."""
 
     def __init__(self) -> None:
-        super().__init__(minimum=_UNKNOWN_HEIGHT, maximum=people.HEIGHTS_MM[1], singleStep=10, keyboardTracking=False)
+        super().__init__(minimum=_UNKNOWN_HEIGHT, maximum=people.HEIGHTS_MM[1], singleStep=10)
+        self.setKeyboardTracking(False)
         self.setSuffix(" mm")
         self.setSpecialValueText("not given")
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
@@ -64,7 +65,7 @@ class PeopleList(QWidget):
         height = row(label("Height"), self.height_box)
         height.setStretch(1, 1)
         self.setLayout(column(header, self._hint, self.list, height, spacing=4))
-        self.list.currentItemChanged.connect(lambda item: item and state.select(person=item.data(ID)))
+        self.list.currentItemChanged.connect(lambda item: state.select(person=item.data(ID) if item else None))
         self.list.itemChanged.connect(self._rename)
         self.height_box.valueChanged.connect(self._set_height)
         self.height_box.editingFinished.connect(self.height_box.clearFocus)

@@ -3,12 +3,12 @@
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QDialog, QDialogButtonBox, QDoubleSpinBox, QFileDialog, QWidget
+from PySide6.QtWidgets import QCheckBox, QDialog, QDialogButtonBox, QDoubleSpinBox, QFileDialog, QInputDialog, QWidget
 
 from poseviewer.body.camera import Camera
 from poseviewer.gui.project.editing import edit
 from poseviewer.gui.state import AppState
-from poseviewer.gui.widgets import button, choice, column, heading, label, row
+from poseviewer.gui.widgets import button, column, heading, label, row
 from poseviewer.labels.project import Project
 from poseviewer.support.errors import InputError, describe
 
@@ -26,15 +26,14 @@ class VideoDialog(QDialog):
 
         times = project.videos.stored_times(video)
         stored = (len(times) - 1) / times[-1] if times[-1] > 0 else 30.0
-        self.own_rate = QCheckBox("It was filmed at", checked=self.video.fps is not None)
+        self.own_rate = QCheckBox("It was filmed at")
+        self.own_rate.setChecked(self.video.fps is not None)
         self.rate = QDoubleSpinBox(decimals=3, minimum=0.01, maximum=100_000, suffix=" fps")
         self.rate.setValue(self.video.fps or stored)
         self.rate.valueChanged.connect(lambda: self.own_rate.setChecked(True))
         self._camera_text, self._problem = label(role="muted", wrap=True), label(role="warning", wrap=True)
         self.load_button = button("Load a calibration…", self._ask_for_camera)
         self._forget = button("Assume a phone's lens", lambda: self._show_camera(None))
-        self._choices = choice({}, self._show_camera, "The file holds several cameras")
-        self._choices.hide()
         self.to_all = QCheckBox(f"Use these for every video of {self.video.width} × {self.video.height}")
         self.to_all.setEnabled(len(project.videos) > 1)
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel)
@@ -50,7 +49,7 @@ class VideoDialog(QDialog):
                 row(self.own_rate, self.rate, None),
                 heading("Camera"),
                 self._camera_text,
-                row(self.load_button, self._choices, self._forget, None),
+                row(self.load_button, self._forget, None),
                 self._problem,
                 self.to_all,
                 buttons,
@@ -78,10 +77,17 @@ class VideoDialog(QDialog):
             self.load_calibration(Path(path))
 
     def load_calibration(self, path: Path) -> None:
-        from poseviewer.formats.calibration import load_camera
+        from poseviewer.formats.calibration import fit_to_size, load_cameras
 
         try:
-            self._show_camera(load_camera(path, size=(self.video.width, self.video.height)))
+            size = self.video.width, self.video.height
+            cameras = load_cameras(path, size)
+            name = next(iter(cameras))
+            if len(cameras) > 1:
+                name, chosen = QInputDialog.getItem(self, "Camera", "Which filmed this video?", [*cameras], 0, False)
+                if not chosen:
+                    return
+            self._show_camera(fit_to_size(cameras[name], size))
         except (InputError, OSError) as error:
             self._problem.setText(describe(error))
             self._problem.show()

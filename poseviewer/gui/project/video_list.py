@@ -34,7 +34,8 @@ def _problems(project: Project, progress: Progress) -> dict[int, str]:
 
 def plain_list() -> QListWidget:
     """It never takes the keys away from the video."""
-    widget = QListWidget(uniformItemSizes=True, focusPolicy=Qt.FocusPolicy.NoFocus)
+    widget = QListWidget()
+    widget.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     widget.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
     widget.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
     widget.setMinimumHeight(60)

@@ -141,6 +141,17 @@ def test_propagating_and_a_correction_that_tracks_only_its_own_stretches(user, t
     assert user.labels.frame.tolist() == [0, 8, 16]
 
 
+def test_training_on_the_labels_and_estimating_the_rest_is_one_action(user, truth):
+    for frame in (0, 3, 6):
+        user.project.write(0, LABELS, truth.at(frame))
+    user.on_timeline(0, 6, held=KEY.ShiftModifier)
+    user.keys("Ctrl+T")
+    shown = user.project.shown(0)
+    assert user.project.models() == [user.state.source_name] and len(user.project.people(0)) == 1
+    assert (shown.origin[:, 0] == Origin.MANUAL).tolist() == [True, False, False, True, False, False, True]
+    assert np.median(np.linalg.norm(shown.xy - truth.xy[:7], axis=-1)[[1, 2, 4, 5]]) < 12
+
+
 @pytest.mark.parametrize("aid", ["G", "A", "tones"])
 def test_aids_change_the_picture_and_not_the_labels(user, truth, aid):
     user.project.write(0, LABELS, truth.between(10, 15))
@@ -164,7 +175,7 @@ def test_a_colleagues_point_can_be_taken(user, truth):
     assert user.labels.xy[0, 0].tolist() == [50, 60] and not take.isVisible()
 
 
-@pytest.mark.parametrize("scale", ["1", "1.5", "2"])
+@pytest.mark.parametrize("scale", ["1", "1.75"])
 def test_a_click_is_exported_at_the_pixel_that_was_clicked(tmp_path, scale):
     """The screen's scale is fixed when Qt starts, so each takes a process."""
     environment = os.environ | {"QT_SCALE_FACTOR": scale, "QT_QPA_PLATFORM": "offscreen"}
