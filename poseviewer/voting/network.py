@@ -29,6 +29,7 @@ _RAISED[[Joint.RIGHT_SHOULDER, Joint.LEFT_SHOULDER]] = 0.04
 _ZOOM = 0.95  # a closer view than MediaPipe's own is more exact
 _FITS = 0.22  # the `View.differs` up to which a second look would not be better
 _MOST_LOOKS = 3
+_MOST_LEAN = 0.8  # radians from the trunk at which the network still reads a view well
 _NOBODY, _SOMEBODY = 0.1, 0.4  # presence below which there is no evidence; certainty from which a person is found
 _MOST_PEOPLE = 40
 
@@ -61,9 +62,7 @@ class Network:
             return _observation(self._search(image, box), box)
         glance = self._settled(image, self._landmarker.glance(image, view))
         if glance.presence >= _NOBODY and _crossed(glance, pose):
-            # Without a clear face the network may take front for back. It is believed if the mirror image agrees.
-            again = self._landmarker.glance(image, glance.view._replace(mirrored=not glance.view.mirrored))
-            glance = glance if _crossed(again, pose) else again
+            glance = self._second_opinion(image, glance, pose)
         return _observation(glance, box)
 
     def find_people(self, image: np.ndarray) -> list[Detection]:
@@ -119,6 +118,17 @@ class Network:
             )
 
         return max(glances, key=merit)
+
+    def _second_opinion(self, image: np.ndarray, glance: Glance, pose: np.ndarray) -> Glance:
+        """Without a clear face the network may take front for back, so a swap of sides must hold in other views too."""
+        view = glance.view
+        lean = np.clip(np.angle(view.up / -1j), -_MOST_LEAN, _MOST_LEAN)
+        straightened = view._replace(up=complex(view.up * np.exp(-1j * lean)))
+        for other in (straightened, straightened._replace(mirrored=not view.mirrored)):
+            again = self._landmarker.glance(image, other)
+            if not _crossed(again, pose) and _confidence(again).mean() >= _SOMEBODY:
+                return again
+        return glance
 
     def _settled(self, image: np.ndarray, glance: Glance) -> Glance:
         """Look again for as long as the view did not fit the pose that was found in it, mirrored in turn."""
