@@ -47,6 +47,8 @@ def load_deeplabcut(path: StrPath) -> LabelFile:
             values[_COORDS.index(coords[column]), people.index(owner), landmarks.index(part)] = rows.numbers[column]
         rows.refuse((np.isnan(values[0]) != np.isnan(values[1])).any((0, 1)), "a point has only one of x and y")
         pictures = [] if by_frame else _pictures(rows)
+        nameless = np.array(["." not in picture.file_name for picture in pictures], bool)
+        rows.refuse(nameless, "a row must begin with a frame number or an image's file name")
         frames = rows.indices(0, "the frame") if by_frame else np.array(number_pictures(pictures), int)
         repeated = np.ones(len(frames), bool)
         repeated[np.unique(frames, return_index=True)[1]] = False
@@ -85,7 +87,7 @@ def save_deeplabcut(path: StrPath, file: LabelFile, scorer: str = "poseviewer", 
     poses, landmarks = file.poses, file.poses.skeleton.landmarks
     predicted = bool((poses.exists & ~is_confirmed(poses)).any())
     # Programs that read predictions take the row for the frame.
-    frames = list(range(poses.frame[-1] + 1)) if predicted else file.frames
+    frames = range(poses.frame[-1] + 1) if predicted else file.frames
     people = sorted({*poses.people, *file.people}) or [0]
     check_points(len(frames) * len(people), len(landmarks))
     coords = _COORDS if predicted else _COORDS[:2]
@@ -113,4 +115,5 @@ def save_deeplabcut(path: StrPath, file: LabelFile, scorer: str = "poseviewer", 
 
 def _place(picture: Picture, named: bool) -> tuple[str, str, str]:
     folder = picture.name.split("/")[-2:-1] or [Path(picture.video).stem or "video"]
-    return "labeled-data", folder[0], picture.file_name if named else f"img{picture.number:06d}.png"
+    name = picture.file_name if named else f"img{picture.number:06d}"
+    return "labeled-data", folder[0], name if "." in name else f"{name}.png"

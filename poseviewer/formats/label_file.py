@@ -12,7 +12,6 @@ from poseviewer.body.ground import Ground
 from poseviewer.body.skeleton import Skeleton
 from poseviewer.formats.limits import MAX_COORDINATE, MAX_INDEX, check_points
 from poseviewer.labels.poses import Origin, Poses, Visibility
-from poseviewer.media.images import natural_key
 from poseviewer.support.errors import InputError
 
 Size = tuple[int, int]
@@ -20,7 +19,8 @@ Kind = Literal["labels", "predictions"]
 
 # How DeepLabCut, CVAT and we name a video's frames. Other numbers in names may count from 1, or count nothing.
 _FRAME_NAME = re.compile(
-    r"(?:.*labeled-data/(?P<folder>[^/]+)/img|(?P<stem>.*?)_?frame_(?=\d{6}))(?P<index>\d{1,9})(\.\w+)?"
+    r"(?:.*labeled-data/(?P<folder>[^/]+)/img|(?P<stem>.*?)_?frame_(?=\d{6}))(?P<index>\d{1,9})(\.\w+)?",
+    re.IGNORECASE,
 )
 
 
@@ -131,6 +131,8 @@ def number_pictures(pictures: Sequence[Picture]) -> list[int]:
     if len({*numbers}) == len(different) and len({picture.video for picture in different}) <= 1:
         frames = dict(zip(different, numbers, strict=True))
     else:
+        from poseviewer.media.images import natural_key
+
         different.sort(key=lambda p: (natural_key(p.video), p.number or 0, natural_key(p.name.rsplit(".", 1)[0])))
         frames = {picture: frame for frame, picture in enumerate(different)}
     return [frames[picture] for picture in pictures]

@@ -28,7 +28,7 @@ def load_labelme(path: StrPath, document: Any = None) -> LabelFile:
         content = document or read_json(file)
         with reading(file, "LabelMe JSON"):
             groups: dict[object, list[dict[str, tuple[float, float, float]]]] = {}
-            for shape in (shape for shape in content["shapes"] if shape.get("shape_type") == "point"):
+            for shape in (shape for shape in content["shapes"] if str(shape.get("shape_type")).lower() == "point"):
                 poses = groups.setdefault(shape.get("group_id"), [{}])
                 if (label := str(shape["label"])) in poses[-1]:
                     poses.append({})

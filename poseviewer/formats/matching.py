@@ -1,18 +1,23 @@
 """Which frames of a video or a folder of images a label file's pictures are."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from poseviewer.formats.label_file import LabelFile, Picture
+from poseviewer.formats.label_file import LabelFile, Picture, Size
 from poseviewer.support.errors import InputError
 
 
 def video_key(name: str) -> str:
     """The same for a path, a file's name and what is left of it in the names of its frames."""
     name = re.sub(r"\.[a-zA-Z]\w{1,3}$", "", re.split(r"[/\\]", name.rstrip("/\\"))[-1])
-    return re.sub(r"[\W_]+", "", name).casefold()
+    return re.sub(r"[\W_]+", "", _loose(name))
+
+
+def _loose(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()
 
 
 def choose_video(file: LabelFile, name: str) -> LabelFile:
@@ -27,6 +32,13 @@ def choose_video(file: LabelFile, name: str) -> LabelFile:
         raise InputError(f"{cause} ({listed}); choose one by adding # and its name to the file's")
     frames = {f: p.number for f, p in file.pictures.items() if p.video == chosen[0] and p.number is not None}
     return replace(file.renumbered(frames), video=chosen[0]).linked()
+
+
+def check_picture_size(file: LabelFile, video: str, size: Size) -> None:
+    """Labels that were made on a scaled copy would all be in the wrong place."""
+    sizes = {known for known in (file.size, *(picture.size for picture in file.pictures.values())) if known}
+    if sizes and size not in sizes:
+        raise InputError("it was made for pictures of {}x{}, and {} is {}x{}".format(*min(sizes), video, *size))
 
 
 def match_frames(
@@ -53,10 +65,10 @@ def match_frames(
 
 def _by_name(file: LabelFile, names: Sequence[str]) -> dict[int, int]:
     """By the whole name, or else without its ending. A name that the file has twice could be either, so is neither."""
-    index = {Picture(name).stem.casefold(): number for number, name in enumerate(names)}
+    index = {_loose(Picture(name).stem): number for number, name in enumerate(names)}
     index |= {name: number for number, name in enumerate(names)}
     found = {
-        frame: index.get(picture.file_name, index.get(picture.stem.casefold(), -1))
+        frame: index.get(picture.file_name, index.get(_loose(picture.stem), -1))
         for frame, picture in file.pictures.items()
         if picture.name
     }
@@ -65,10 +77,12 @@ def _by_name(file: LabelFile, names: Sequence[str]) -> dict[int, int]:
 
 
 def _by_number(file: LabelFile, used: list[int], count: int, is_folder: bool) -> tuple[dict[int, int], str]:
-    if all(picture.number is not None for picture in file.pictures.values()):
-        return {frame: frame for frame in used}, "by frame number"
-    if is_folder:
+    pictures = file.pictures.values()
+    # A folder's images go by their names, so those of other names are other images.
+    if is_folder and any(picture.name and Picture.named(picture.name).number is None for picture in pictures):
         return {}, ""
+    if all(picture.number is not None for picture in pictures):
+        return {frame: frame for frame in used}, "by frame number"
     # Frames that another program cut from the video. Such programs count from 0 or from 1.
     if len(file.pictures) == count:
         return {frame: frame for frame in used}, "in the order of their names"

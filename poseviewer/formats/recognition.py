@@ -14,6 +14,7 @@ _BY_ENDING = {".slp": "sleap", ".yaml": "yolo", ".yml": "yolo"} | dict.fromkeys(
 _BY_CONTENT = {
     "json": rb"\A\W{0,3}\s*(\{\s*[\"}]|\[\s*[{\]])",
     "cvat": rb"\A\W{0,3}\s*<[?!a]",
+    "csv": rb"(?i)\bperson\b[^\r\n]{0,200}\blandmark\b",
     "deeplabcut": rb"(?i)(\A|[\r\n])[^\w\r\n]*scorer[\"\s]*[,;\t|]",
     "sleap-csv": rb"(?i)\bframe[_ ]idx\b",
     "yolo": rb"\A\W{0,3}\s*\d+(\.0*)?([ \t]+[-\d.eE]+){4}",

@@ -12,7 +12,7 @@ from poseviewer.body.ground import Ground
 from poseviewer.formats.companion import companion_of, save_companion, with_companion
 from poseviewer.formats.label_file import LabelFile, Picture, Size, is_confirmed
 from poseviewer.formats.landmark_csv import load_landmark_csv, save_landmark_csv
-from poseviewer.formats.matching import choose_video, match_frames
+from poseviewer.formats.matching import check_picture_size, choose_video, match_frames
 from poseviewer.formats.recognition import recognise
 from poseviewer.formats.text import check_new_folder, reading
 from poseviewer.labels.poses import Poses, Visibility
@@ -58,7 +58,7 @@ def _function(name: str) -> Callable[..., Any]:
 def load_labels(path: StrPath, *, size: Size | None = None, markers: Any = None, fps: float | None = None) -> LabelFile:
     """Labels, predictions or motion capture. One video of several is chosen as in "labels.slp#walk".
 
-    `size` is that of the pictures, for a file that does not give it; `markers` and `fps` are as for `load_mocap`.
+    `size` is that of the pictures, for YOLO files without their images; `markers` and `fps` are as for `load_mocap`.
     """
     path, video = split_choice(path)
     name, document = recognise(path)
@@ -79,7 +79,7 @@ def load_labels(path: StrPath, *, size: Size | None = None, markers: Any = None,
         file = (choose_video(file, video) if video else file).linked()
     if fps:
         file = replace(file, poses=replace(file.poses, time=file.poses.frame / fps))
-    return replace(file, size=file.size or size)
+    return file
 
 
 def split_choice(path: StrPath) -> tuple[Path, str]:
@@ -94,9 +94,14 @@ def load_poses(path: StrPath, media: Media | None = None) -> Poses:
     """With `media`, the file's pictures are matched to its frames by name, and those of other videos left out."""
     file = load_labels(path, size=media.size() if media else None)
     with reading(path, "a label file"):
-        if media and file.pictures:
-            return match_frames(file, media.path.name, len(media), media.frame_names)[0].poses
-        return choose_video(file, "").poses
+        if not media or not file.pictures:
+            return choose_video(file, "").poses
+        file, _, strays = match_frames(file, media.path.name, len(media), media.frame_names)
+        if not media.path.is_dir():
+            check_picture_size(file, media.path.name, media.size())
+            if strays and len(media) > 1:
+                raise InputError(f"it has poses in {strays[0]}, which is not among the video's {len(media)} frames")
+        return file.poses
 
 
 def check_format(path: StrPath, format_name: str | None = None) -> str:

@@ -27,6 +27,9 @@ from poseviewer.labels.poses import Origin
 from poseviewer.support.errors import InputError
 from poseviewer.support.files import StrPath, atomic_output
 
+# What SLEAP itself stores about a video file.
+_MOVIE = {"grayscale": False, "bgr": True, "dataset": "", "input_format": ""}
+
 
 def check_sleap_io(path: StrPath) -> None:
     if not find_spec("sleap_io"):
@@ -132,13 +135,18 @@ def save_sleap(path: StrPath, file: LabelFile) -> None:
     pictures = {frame: file.picture(frame) for frame in file.frames}
     videos = {}
     if any(picture.name for picture in file.pictures.values()) and not file.video:
-        videos[""] = sleap_io.Video([picture.name for picture in pictures.values()], open_backend=False)
+        names = [picture.name for picture in pictures.values()]
+        videos[""] = sleap_io.Video(
+            names, backend_metadata={"filename": names[0], "filenames": names}, open_backend=False
+        )
         pictures = {frame: Picture(number=number) for number, frame in enumerate(pictures)}
     frames = {}
     for frame, picture in pictures.items():
         if picture.video not in videos:
             name = picture.video or file.video or "video.mp4"
-            videos[picture.video] = sleap_io.Video(name, backend_metadata={"filename": name}, open_backend=False)
+            videos[picture.video] = sleap_io.Video(
+                name, backend_metadata={"filename": name, **_MOVIE}, open_backend=False
+            )
         frames[frame] = sleap_io.LabeledFrame(
             videos[picture.video], frame if picture.number is None else picture.number
         )
@@ -173,6 +181,8 @@ def load_sleap_csv(path: StrPath) -> LabelFile:
         points = np.array([[numbers[column] for column in three] for three in columns]).transpose(2, 0, 1)
         frames = rows.indices(place["frame_idx"], "frame_idx").tolist()
         values, codes = rows.names[place["track"]]
+        if len(codes) and values[codes[-1]].lower() in ("total", "sum"):
+            raise InputError(f"line {rows.line[-1]} looks like a row of totals; delete it")
         names = [name for name in values if name]
         tracks = np.array([names.index(name) if name else -1 for name in values], int)[codes]
         people, tracked = _people(frames, tracks.tolist(), len(names))

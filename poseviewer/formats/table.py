@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -34,6 +35,8 @@ def column_key(title: str) -> str:
 
 def unprotect(text: str) -> str:
     """Take off the apostrophe that kept a spreadsheet from running the text as a formula."""
+    # macOS writes an accent apart from its letter.
+    text = unicodedata.normalize("NFC", text)
     return text[1:] if _PROTECTED.match(text) else text
 
 
@@ -84,6 +87,8 @@ class Table:
         self._text = read_text(path, MAX_TABLE_BYTES)
         self._position = self._lines_read = 0
         for line in islice(self._lines(), MAX_TITLE_LINES):
+            if len(line) > _BLOCK_CHARACTERS:
+                break
             for self.separator in separators:
                 self.header = split_line(line, self.separator)
                 if is_header([column_key(cell) for cell in self.header]):

@@ -49,7 +49,7 @@ def convert(
         name = check_format(target, name)
         file = _with_media(path, media, size, fps) if media else load_labels(path, size=size, markers=markers, fps=fps)
         with reading(path, "a label file"):
-            file = _selected(file, kind, body, person)
+            file = _selected(replace(file, size=file.size or size), kind, body, person)
         if len(file.videos) > 1 and name not in ("coco", "deeplabcut", "sleap", "yolo"):
             file = file.noting(f"Its {len(file.videos)} videos' frames are numbered in one row; FILE#VIDEO picks one.")
         notes = save_labels(target, file, name, rate)

@@ -11,7 +11,7 @@ from poseviewer.body.ground import estimate_ground
 from poseviewer.body.mapping import maps_onto_body, recipes
 from poseviewer.body.skeleton import Skeleton
 from poseviewer.formats.label_file import LabelFile, counted, is_confirmed
-from poseviewer.formats.matching import match_frames
+from poseviewer.formats.matching import check_picture_size, match_frames, video_key
 from poseviewer.formats.registry import load_labels
 from poseviewer.formats.text import reading
 from poseviewer.labels import edits
@@ -42,6 +42,7 @@ class ImportPlan:
     landmarks: dict[str, str]  # the project's landmark -> the file's, where the user chose
     unmatched: dict[str, int]  # the file's landmarks that have no place in it, and their points
     beyond_picture: int
+    other_video: str  # the video that the file names, if it is not this one
 
     def describe(self) -> tuple[list[str], list[str]]:
         """What was matched, and what could not be."""
@@ -53,6 +54,8 @@ class ImportPlan:
             *self.file.notes,
         ]
         problems = []
+        if self.other_video:
+            problems.append(f"The file names another video: {self.other_video}.")
         if self.strays:
             problems.append(f"Not in this video: {counted(len(self.strays), 'picture')} ({_some(self.strays)}).")
         if self.unmatched:
@@ -147,11 +150,12 @@ def plan_import(
     margin = 0.25 * max(facts.width, facts.height)
     beyond = ((poses.xy < -margin) | (poses.xy > np.add((facts.width, facts.height), margin))).any(-1)
     beyond_picture = 0 if folder.is_dir() else int((beyond & (poses.visibility == Visibility.VISIBLE)).sum())
-    sizes = {picture.size or file.size for picture in file.pictures.values()} - {None} or {file.size} - {None}
-    if not folder.is_dir() and sizes and (facts.width, facts.height) not in sizes:
-        made_for = "{}x{}".format(*sizes.pop() or ())
-        raise InputError(f"it was made for pictures of {made_for}, and {facts.name} is {facts.width}x{facts.height}")
-    return ImportPlan(source, kind, file, matched_by, strays, skeleton, chosen, unmatched, beyond_picture)
+    if not folder.is_dir():
+        check_picture_size(file, facts.name, (facts.width, facts.height))
+    # CVAT knows a video only by the number of its task.
+    named = [name for name in (file.video, *file.videos) if video_key(name) not in ("", "video") and not name.isdigit()]
+    elsewhere = named[0] if named and not names and video_key(facts.name) not in map(video_key, named) else ""
+    return ImportPlan(source, kind, file, matched_by, strays, skeleton, chosen, unmatched, beyond_picture, elsewhere)
 
 
 def _unused(source: Skeleton, target: Skeleton, chosen: Mapping[str, str]) -> list[int]:

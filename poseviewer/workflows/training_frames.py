@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from poseviewer.formats.label_file import LabelFile, is_confirmed
+from poseviewer.labels.overview import DOUBTFUL_BELOW
 from poseviewer.labels.poses import Origin, Poses, Visibility
 from poseviewer.media.source import Media
 from poseviewer.support.errors import InputError
@@ -84,7 +85,7 @@ def _incomplete(clip: Clip, labels: Poses, wanted: np.ndarray) -> list[int]:
 
 def _doubtful(clip: Clip, labels: Poses, wanted: np.ndarray) -> list[int]:
     """Frames with a disputed point, a tracked one that is unsure, or anything else that the review list would show."""
-    unsure = labels[((labels.origin == Origin.TRACKED) & ~(labels.confidence >= checks.DOUBTFUL)).any(1)]
+    unsure = labels[((labels.origin == Origin.TRACKED) & ~(labels.confidence >= DOUBTFUL_BELOW)).any(1)]
     poses = [*zip(unsure.frame.tolist(), unsure.person.tolist(), strict=True)]
     if clip.is_video:
         findings = checks.review(labels, None, clip.file.pixel_aspect, len(labels), clip.done)
