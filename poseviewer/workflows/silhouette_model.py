@@ -9,12 +9,12 @@ import numpy as np
 from poseviewer.estimation.silhouette.examples import FPS
 from poseviewer.estimation.silhouette.learning import SILHOUETTES, learn_silhouette_model
 from poseviewer.estimation.silhouette.model import SUFFIX, SilhouetteModel
-from poseviewer.formats.mocap import MOCAP_SUFFIXES, MarkerMap, Motion, load_mocap_files
+from poseviewer.formats.mocap import MarkerMap, Motion
 from poseviewer.priors.prior import load_prior
 from poseviewer.support.errors import InputError
 from poseviewer.support.files import StrPath
 from poseviewer.support.progress import SILENT, Progress
-from poseviewer.workflows.prior import whole_stretches
+from poseviewer.workflows.prior import load_whole_motions
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,23 +39,13 @@ def train_silhouette_model(
     progress: Progress = SILENT,
 ) -> TrainedSilhouetteModel:
     """Learn from files, folders or loaded motions. A file that cannot be used does not stop the others."""
-    given = list(sources) if isinstance(sources, Iterable) and not isinstance(sources, str) else [sources]
-    paths = [source for source in given if not isinstance(source, Motion)]
-    motions, skipped = load_mocap_files(paths, markers, fps, progress.part(0, 0.1))
-    stretches = []
-    for motion in [*motions, *(source for source in given if isinstance(source, Motion))]:
-        whole = [_at_model_rate(xyz, motion.fps) for xyz in whole_stretches(motion) if len(xyz) > 4 * motion.fps / FPS]
-        stretches += whole
-        if not whole:
-            skipped.append(f"{motion.path}: it has no unbroken stretch with the whole body")
-    if not stretches:
-        nothing = f"there is no motion capture ({', '.join(MOCAP_SUFFIXES)}) here"
-        raise InputError(skipped[0]) if skipped else InputError(nothing, paths[0] if paths else None)
+    motions = load_whole_motions(sources, markers, fps, progress.part(0, 0.1))
+    stretches = list(map(_at_model_rate, motions.stretches, motions.rates))
     lengths = load_prior().limb_lengths()
     model = learn_silhouette_model(
         stretches, lengths, silhouettes=silhouettes, seed=seed, progress=progress.part(0.1, 1)
     )
-    return TrainedSilhouetteModel(model, tuple(skipped))
+    return TrainedSilhouetteModel(model, tuple(motions.skipped))
 
 
 def _at_model_rate(xyz: np.ndarray, fps: float) -> np.ndarray:

@@ -87,7 +87,7 @@ def _remove_ghosts(scene: np.ndarray, frame: np.ndarray) -> None:
     changed = cv2.morphologyEx(_differs(frame, scene), cv2.MORPH_OPEN, None)
     for outline in cv2.findContours(changed, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]:
         x, y = outline[:, 0].T
-        if len(outline) > 60 and scene_edges[y, x].sum() > 1.6 * frame_edges[y, x].sum():
+        if len(outline) > 40 and scene_edges[y, x].sum() > 1.6 * frame_edges[y, x].sum():
             patch = cv2.drawContours(np.zeros_like(changed), [outline], 0, 255, cv2.FILLED)
             cv2.copyTo(frame, cv2.dilate(patch, None, iterations=4), scene)
 

@@ -54,6 +54,7 @@ def pick_person(
             yield Evidence(frame, time, mask)
             continue
         fits = model.fit(np.concatenate([outline.grids(outline.box[None]) for outline in outlines]))
+        fits = np.where([outline.solid for outline in outlines], fits, POOREST_FIT)
         follows = np.array([_follows(outline, time, last) for outline in outlines])
         sizes = np.array([outline.box[2] for outline in outlines])
         best = (np.where(fits > POOREST_FIT, fits, -1e6) + _LOYALTY * (follows + sizes)).argmax()

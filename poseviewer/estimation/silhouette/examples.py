@@ -61,6 +61,8 @@ def without_heading(motions: Sequence[np.ndarray]) -> Frames:
 
     parts = []
     for clip, xyz in enumerate(motions):
+        if len(xyz) < 2:
+            continue
         left = (xyz[:, [Joint.LEFT_HIP, Joint.LEFT_SHOULDER]] - xyz[:, [Joint.RIGHT_HIP, Joint.RIGHT_SHOULDER]]).sum(1)
         left = gaussian_filter1d(left, 0.15 * FPS, axis=0)
         turn = turn_about(1, -np.arctan2(left[:, 2], left[:, 0]))

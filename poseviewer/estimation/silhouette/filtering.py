@@ -115,8 +115,8 @@ def facing_logs(evidence: Evidence, angles: np.ndarray) -> np.ndarray:
 
 class Filter:
     def __init__(self, model: SilhouetteModel, particles: int = PARTICLES, seed: int = 0) -> None:
-        self.model, self.static = model, Dynamics(model, None)
-        self._count, self._random = particles, np.random.default_rng(seed)
+        self.model, self._count, self._random = model, particles, np.random.default_rng(seed)
+        self._static = self._new_dynamics(None)
         self._dynamics: dict[int, Dynamics] = {}
         self._last: tuple[Evidence, Particles] | None = None
 
@@ -133,7 +133,7 @@ class Filter:
         priors = np.full(count, _LOG_FRESH - np.log(count))
         parents = np.full(count, last[1].log_weights.argmax() if last else -1)
         states = np.zeros((count, self.model.state.stop))
-        groups = [(self.static, slice(0, count))]
+        groups = [(self._static, slice(0, count))]
         if last:
             old = last[1]
             kept, log_weights = self._resample(old, self._count - count)
@@ -158,11 +158,17 @@ class Filter:
         self._last = evidence, new
         return new
 
+    def restart(self) -> None:
+        self._last = None
+
+    def _new_dynamics(self, seconds: float | None) -> Dynamics:
+        return Dynamics(self.model, seconds)
+
     def _dynamics_over(self, seconds: float) -> Dynamics:
         # Steps within a tenth of each other share their matrices.
         key = round(10 * np.log(30 * seconds))
         if key not in self._dynamics:
-            self._dynamics[key] = Dynamics(self.model, np.exp(key / 10) / 30)
+            self._dynamics[key] = self._new_dynamics(np.exp(key / 10) / 30)
         return self._dynamics[key]
 
     def _resample(self, old: Particles, count: int) -> tuple[np.ndarray, np.ndarray]:

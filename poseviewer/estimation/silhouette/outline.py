@@ -18,6 +18,8 @@ _MIDDLE = (CROP - 1) / 2
 _CORNERS = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)], np.float32)
 _SMALLEST_PIXELS = 28
 _MOST_CANDIDATES = 3
+# A thin person seen from the side has twice this much.
+_LEAST_CORE = 0.028
 
 
 def sight_lines(boxes: np.ndarray) -> np.ndarray:
@@ -36,6 +38,11 @@ class Outline:
     distances: np.ndarray  # (CROP, CROP), in its own pixels
     crop: np.ndarray  # the box that `distances` covers
     box: np.ndarray  # the silhouette's own
+
+    @property
+    def solid(self) -> bool:
+        """False for the mere rim that is left of someone whom the scene has taken in."""
+        return np.count_nonzero(self.distances < -2) > _LEAST_CORE * SIZE_IN_CROP**2
 
     def in_crop(self, boxes: np.ndarray) -> np.ndarray:
         """Boxes (N, 3) as a centre and a size in the pixels of `distances`."""

@@ -56,7 +56,8 @@ def track_silhouette(
         yield Stretch(poses_of(beliefs, height_mm), covered, beliefs)
     if missed == len(wanted):
         if unknown:
-            raise InputError("no silhouette is that of a whole person in a pose that the model knows", media.path)
+            cause = "no silhouette is that of a whole person in a pose that the model knows"
+            raise InputError(f"{cause}; someone who never leaves their place in the picture has none", media.path)
         raise InputError("nobody moves in front of the background, so there is no silhouette", media.path)
     if warn and crowded >= _FEWEST_FRAMES:
         warn("Several people are in view. The silhouette method follows one, and may change over where they meet.")
