@@ -1,5 +1,7 @@
 """How good votes are, given the truth: the measures alpha, beta and gamma. Distances are shares of the height h."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from poseviewer.support.kernels import kernel
@@ -42,6 +44,12 @@ def alpha_beta(votes: Votes, truth: np.ndarray, height: float) -> tuple[np.ndarr
     """The two numbers (L,) of the thesis's tables."""
     alpha, beta = measure_votes(votes, truth, height)
     return alpha[:, round(CORRECT * 100)], beta
+
+
+def blend(measures: Sequence[np.ndarray], weights: Sequence[float]) -> np.ndarray:
+    """Several feature types' measures, each counting as much as its maps do in the sum, where it has any."""
+    known = np.tensordot(weights, np.isfinite(measures), 1)
+    return np.tensordot(weights, np.nan_to_num(measures), 1) / np.where(known > 0, known, np.nan)
 
 
 def map_as_votes(maps: VoteMaps) -> Votes:

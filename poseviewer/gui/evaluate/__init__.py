@@ -1,0 +1,1 @@
+"""The Evaluate workspace: errors against labels, as tables and plots."""
