@@ -18,7 +18,7 @@ from poseviewer.voting.model import Model, best_strategy, join_maps
 from poseviewer.voting.source import VoteSource
 from poseviewer.voting.strategies import ORIG, STRATEGIES, Covariance, Strategy
 from poseviewer.voting.vote_maps import VoteMaps
-from poseviewer.voting.vote_measures import alpha_beta, map_as_votes
+from poseviewer.voting.vote_measures import alpha_beta, blend, map_as_votes
 from poseviewer.voting.votes import Matches, Votes
 from poseviewer.voting.word_patches import cut_patch
 
@@ -32,7 +32,7 @@ _MOST_CACHED = 16
 
 @dataclass(frozen=True)
 class Question:
-    """Whose votes, and how they are cast. A source that is not a `Model` ignores all of it."""
+    """Whose votes, and how they are cast. A network ignores all of it."""
 
     kind: str | None = None  # a feature type; None is the sum of all
     strategy: str | None = None  # None is each type's best
@@ -46,6 +46,11 @@ class Question:
         return replace(
             base, bandwidth=base.bandwidth * self.bandwidth, tolerance=self.tolerance, covariance=self.covariance
         )
+
+
+def trained_model(source: VoteSource | None) -> Model | None:
+    """The part of a source that has features and votes: itself, or the model that works beside a network."""
+    return source if isinstance(source, Model) else getattr(source, "model", None)
 
 
 class Voter(NamedTuple):
@@ -119,15 +124,16 @@ class Inspection:
         self.source, self.image, self.box = source, image, box
         self.height = np.nan if truth is None else float(person_size(truth, source.skeleton))
         self.truth = truth if self.height > 0 else None
-        self.shape_models = source.shape_models if isinstance(source, Model) else {}
-        self.weights = source.weights if isinstance(source, Model) else {}
+        model = trained_model(source)
+        self.shape_models, self.weights = (model.shape_models, model.weights) if model else ({}, {})
         self.matches: dict[str, Matches] = {}
         self.features: dict[str, Features] = {}  # for drawing: with their directions, even if described upright
         self._ballots: dict[object, tuple[dict[int, Votes], np.ndarray | None]] = {}
 
     def tallies(self, question: Question, landmarks: Sequence[int], with_votes: bool = True) -> list[Tally]:
         """Without votes there are no measures either, which is several times as quick."""
-        if not self.shape_models:
+        as_a_whole = question.kind is None and question.strategy is None and not isinstance(self.source, Model)
+        if as_a_whole or not self.shape_models:
             measures = self._measure(map_as_votes(self._source_maps)) if with_votes else None
             return [Tally(question, landmark, self._source_maps, measures=measures) for landmark in landmarks]
         shares = {question.kind: 1.0} if question.kind else self.weights
@@ -135,7 +141,8 @@ class Inspection:
         counted = [kind for kind in shares if shares[kind] > 0]
         maps = {kind: self.shape_models[kind].vote_maps(strong[kind], question.strategy_for(kind)) for kind in counted}
         ballots = {kind: self._ballot(kind, question, tuple(landmarks)) for kind in counted if with_votes}
-        measures = _weighted_mean((measured, shares[kind]) for kind, (_, measured) in ballots.items())
+        measured = [own for _, own in ballots.values() if own is not None]
+        measures = blend(measured, [shares[kind] for kind in ballots]) if measured else None
         joined = join_maps(maps, shares)
         return [
             Tally(question, each, joined, shares, {kind: votes[each] for kind, (votes, _) in ballots.items()}, measures)
@@ -201,11 +208,3 @@ class Inspection:
 
     def _measure(self, votes: Votes) -> np.ndarray | None:
         return None if self.truth is None else np.array(alpha_beta(votes, self.truth, self.height))
-
-
-def _weighted_mean(parts: Iterable[tuple[np.ndarray | None, float]]) -> np.ndarray | None:
-    known = [(values, weight) for values, weight in parts if values is not None]
-    if not known:
-        return None
-    values, weights = zip(*known, strict=True)
-    return np.ma.average(np.ma.masked_invalid(values), 0, weights).filled(np.nan)

@@ -14,9 +14,8 @@ from poseviewer.gui.inspect.inspector import Inspector
 from poseviewer.gui.state import EstimateSettings
 from poseviewer.gui.widgets import button, choice, column, label, row
 from poseviewer.voting.ism import Ism
-from poseviewer.voting.model import Model
 from poseviewer.voting.strategies import STRATEGIES, Covariance
-from poseviewer.workflows.inspection import KIND_TITLES, Question
+from poseviewer.workflows.inspection import KIND_TITLES, Question, trained_model
 
 THESIS = {"features": ("surf",), "strategy": "combi", "method": "pso", "stills": True}
 _THESIS_TIP = "The original method, here and for estimates: SURF only, COMBI, the swarm, frame by frame"
@@ -29,7 +28,9 @@ class Dial(QWidget):
     def __init__(self, low: float, high: float, moved: Callable[[float], object], tip: str, log: bool = False) -> None:
         super().__init__()
         self._values = (np.geomspace if log else np.linspace)(low, high, _STEPS + 1)
-        self.slider = QSlider(Qt.Orientation.Horizontal, maximum=_STEPS, focusPolicy=Qt.FocusPolicy.TabFocus)
+        self.slider = QSlider(Qt.Orientation.Horizontal)
+        self.slider.setMaximum(_STEPS)
+        self.slider.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.slider.valueChanged.connect(lambda step: moved(float(self._values[step])))
         self._text = label(role="muted")
         self._text.setFixedWidth(46)
@@ -106,8 +107,10 @@ class Controls(QWidget):
         inspector, source = self.inspector, self.state.source
         question, kinds, mode = inspector.question, inspector.kinds, inspector.mode
         names = source.skeleton.landmarks if source else ()
-        _fill(self.landmark, {landmark_title(name): index for index, name in enumerate(names)}, inspector.landmark)
-        _fill(self.kind, {"Sum of all": None} | {KIND_TITLES[kind]: kind for kind in kinds}, question.kind)
+        fill_choice(
+            self.landmark, {landmark_title(name): index for index, name in enumerate(names)}, inspector.landmark
+        )
+        fill_choice(self.kind, {"Sum of all": None} | {KIND_TITLES[kind]: kind for kind in kinds}, question.kind)
         self.strategy.setCurrentIndex(max(self.strategy.findData(question.strategy), 0))
         self.covariance.setCurrentIndex(self.covariance.findData(question.covariance))
         self.thesis.setChecked(self._is_thesis)
@@ -116,10 +119,10 @@ class Controls(QWidget):
         self.reset.setEnabled(question != self._plain_question)
 
         shown = [question.kind] if question.kind and mode is not Mode.FEATURES else kinds
-        models = source.shape_models if isinstance(source, Model) else {}
-        isms = [model for kind in shown if isinstance(model := models[kind], Ism)]
-        if isinstance(source, Model):
-            leading = question.strategy_for(max(shown, key=source.weights.__getitem__))
+        model = trained_model(source)
+        isms = [own for kind in shown if model and isinstance(own := model.shape_models[kind], Ism)]
+        if model:
+            leading = question.strategy_for(max(shown, key=model.weights.__getitem__))
             self.explanation.setText(f"{leading.title}: {leading.explanation}")
             self.bandwidth.show_value(question.bandwidth, f"{leading.bandwidth:.1%}")
         else:
@@ -158,7 +161,8 @@ class Controls(QWidget):
         self.facts.setText("\n".join(lines))
 
 
-def _fill(box: QComboBox, options: Mapping[str, object], current: object) -> None:
+def fill_choice(box: QComboBox, options: Mapping[str, object], current: object) -> None:
+    """The list is left alone while it is the same, since it may be open."""
     if [box.itemText(index) for index in range(box.count())] != list(options):
         box.clear()
         for text, value in options.items():

@@ -10,6 +10,7 @@ from poseviewer.body.box import Box
 from poseviewer.labels.poses import Origin, Poses, Visibility
 from poseviewer.labels.remap import to_skeleton
 from poseviewer.support.progress import Progress
+from poseviewer.voting.model import Model
 from poseviewer.voting.source import VoteSource
 from poseviewer.voting.strategies import STRATEGIES
 from poseviewer.workflows.inspection import KIND_TITLES, Inspection, Question, Tally
@@ -22,6 +23,7 @@ class Mode(StrEnum):
     LANDMARKS = "Landmarks"
     STRATEGIES = "Strategies"
     FEATURES = "Feature types"
+    SILHOUETTE = "Silhouette"  # the other method's stages, which have nothing to do with votes
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,4 +116,6 @@ def _comparison(inspection: Inspection, mode: Mode, question: Question) -> list[
         return [(each.title, each.explanation, replace(question, strategy=each.name)) for each in STRATEGIES.values()]
     weights = inspection.weights
     types = [(KIND_TITLES[k], f"{weights[k]:.0%} of the sum", replace(question, kind=k)) for k in weights]
+    if not isinstance(inspection.source, Model) and question.strategy is None:
+        return [*types, ("With the network", "Its heatmaps are added to the sum.", replace(question, kind=None))]
     return [*types, ("Sum", "The weights were learned on held-out frames.", replace(question, kind=None))]

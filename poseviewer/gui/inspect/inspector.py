@@ -10,8 +10,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from poseviewer.drawing.heatmaps import HeatScale
 from poseviewer.gui.inspect.exhibit import Exhibit, Mode, Panel, Subject, make_exhibit
 from poseviewer.gui.state import AppState
-from poseviewer.voting.model import Model
-from poseviewer.workflows.inspection import Question, Study, Voter
+from poseviewer.workflows.inspection import Question, Study, Voter, trained_model
 
 _EXHIBIT_JOB, _STUDY_JOB = "inspect", "inspect a feature"
 _AFTER_PLAY_MS = 150
@@ -80,7 +79,8 @@ class Inspector(QObject):
 
     @property
     def kinds(self) -> list[str]:
-        return list(self.state.source.shape_models) if isinstance(self.state.source, Model) else []
+        model = trained_model(self.state.source)
+        return list(model.shape_models) if model else []
 
     @property
     def hint(self) -> str:
@@ -141,7 +141,7 @@ class Inspector(QObject):
         self.changed.emit()
 
     def refresh(self) -> None:
-        subject = self._current_subject() if self.active else None
+        subject = self._current_subject() if self.active and self.mode is not Mode.SILHOUETTE else None
         with_votes = not self.state.playing or self.marks.votes
         request = subject and (subject, self.mode, self.question, self.landmark, with_votes)
         if subject and request != self._request:

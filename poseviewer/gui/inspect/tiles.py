@@ -62,9 +62,13 @@ class TileView(Picture):
         lines = 1 + max(len(self._figures(panel)) for panel in panels)
         explained = (metrics.boundingRect(QRectF(0, 0, width - _GAP, 999), _WRAP, p.explanation) for p in panels)
         text = 4 + lines * metrics.height() + (max(r.height() for r in explained) + 3 if panels[0].explanation else 0)
+        # Rows are no taller than the person needs, and the grid is centred in what is left.
+        needed = _GAP + text + 1.1 * (width - _GAP) * region.height / (region.width * aspect)
+        top = room.y() + max(height - needed, 0) * room.height() / height / 2
+        height = min(height, needed)
         tiles = []
         for index, panel in enumerate(panels):
-            x, y = room.x() + index % columns * width, room.y() + index // columns * height
+            x, y = room.x() + index % columns * width, top + index // columns * height
             picture = QRectF(x, y, width - _GAP, max(height - _GAP - text, 1))
             caption = QRectF(x, picture.bottom() + 3, picture.width(), text)
             tiles.append(Tile(panel, picture, caption, View.fitting(region, picture, aspect)))

@@ -2,6 +2,7 @@
 
 from dataclasses import asdict
 from functools import partial
+from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QActionGroup, QHideEvent, QShowEvent
 from PySide6.QtWidgets import QStackedWidget
@@ -15,16 +16,20 @@ from poseviewer.gui.state import AppState
 from poseviewer.gui.widgets import action, column, panel, row, tool_button
 from poseviewer.gui.workspace import Workspace
 
+if TYPE_CHECKING:
+    from poseviewer.gui.silhouette.view import SilhouetteView
+
 _MODE_ICONS = {
     Mode.FRAME: "image-outline",
     Mode.LANDMARKS: "view-grid-outline",
     Mode.STRATEGIES: "compare-horizontal",
     Mode.FEATURES: "layers-triple-outline",
+    Mode.SILHOUETTE: "walk",
 }
 _MARKS = {
     "heatmap": ("Show the heatmap", "M", "blur"),
     "features": ("Show the features", "C", "circle-multiple-outline"),
-    "votes": ("Show individual votes", "V", "scatter-plot-outline"),
+    "votes": ("Show individual votes", "D", "scatter-plot-outline"),
     "pose": ("Show the pose", "P", "human"),
 }
 
@@ -34,7 +39,10 @@ class InspectWorkspace(Workspace):
         super().__init__(state)
         self.inspector = inspector = Inspector(state, self)
         self.frame_view, self.tile_view = FrameView(inspector), TileView(inspector)
-        self.panel = self.controls = Controls(inspector)
+        self.controls = Controls(inspector)
+        self._panels = column(self.controls)
+        self.panel.setLayout(self._panels)
+        self.silhouette_view: SilhouetteView | None = None
         self._views = QStackedWidget()
         for view in (self.frame_view, self.tile_view):
             self._views.addWidget(view)
@@ -73,11 +81,25 @@ class InspectWorkspace(Workspace):
     def _show_mode(self) -> None:
         inspector = self.inspector
         self.modes[inspector.mode].setChecked(True)
-        self._views.setCurrentWidget(self.frame_view if inspector.mode is Mode.FRAME else self.tile_view)
+        votes = inspector.mode is not Mode.SILHOUETTE
+        view = self.frame_view if inspector.mode is Mode.FRAME else self.tile_view
+        self._views.setCurrentWidget(view if votes else self._silhouette())
+        self.controls.setVisible(votes)
+        if self.silhouette_view:
+            self.silhouette_view.panel.setVisible(not votes)
         for name, on in asdict(inspector.marks).items():
             self.marks[name].setChecked(on)
-        for name in ("features", "votes"):
-            self.marks[name].setEnabled(bool(inspector.kinds))
+            self.marks[name].setEnabled(votes and (bool(inspector.kinds) or name not in ("features", "votes")))
+
+    def _silhouette(self) -> "SilhouetteView":
+        """Built on first use, so that the sample opens sooner."""
+        from poseviewer.gui.silhouette.view import SilhouetteView
+
+        if not self.silhouette_view:
+            self.silhouette_view = SilhouetteView(self.state)
+            self._views.addWidget(self.silhouette_view)
+            self._panels.addWidget(self.silhouette_view.panel)
+        return self.silhouette_view
 
     def showEvent(self, event: QShowEvent) -> None:
         self.inspector.set_active(True)
