@@ -169,9 +169,9 @@ def mark_own_colours(planes: np.ndarray, bins: np.ndarray, on_person: np.ndarray
             planes[COLOUR, row, column, 3] = np.int32(127 * share)
 
 
-def describe(planes: np.ndarray, cells: np.ndarray, pattern: np.ndarray = APPEARANCE) -> np.ndarray:
-    """Descriptors (N, 8 * taps) uint8 of the cells (N, 2). A pattern starts with `APPEARANCE`."""
-    words = np.empty((len(cells), len(pattern)), np.uint64)
+def describe(planes: np.ndarray, cells: np.ndarray, pattern: np.ndarray = APPEARANCE, spare: int = 0) -> np.ndarray:
+    """Descriptors (N, 8 * taps + spare) uint8 of the cells (N, 2). A pattern starts with `APPEARANCE`."""
+    words = np.empty((len(cells), len(pattern) + spare // 8), np.uint64)
     _gather(planes.view(np.uint64).reshape(planes.shape[:3]), cells, pattern, words)
     descriptors = words.view(np.uint8)
     _compare_colours(descriptors)

@@ -30,9 +30,14 @@ class Look(NamedTuple):
     colours: np.ndarray
 
 
-def look_at(source: VoteSource, image: np.ndarray, box: Box, rounds: int = 2) -> Look | None:
+def look_at(
+    source: VoteSource, image: np.ndarray, box: Box, rounds: int = 2, pose: np.ndarray | None = None
+) -> Look | None:
+    return look_of(source, image, *settle(source, image, box, rounds, pose))
+
+
+def look_of(source: VoteSource, image: np.ndarray, box: Box, observation: Observation) -> Look | None:
     """None if there is nothing to see, or the landmarks have left the picture or shrunk to a spot."""
-    box, observation = settle(source, image, box, rounds)
     tight = Box.around(observation.xy)
     if tight is None or tight.longest_side < 8 or not tight.padded(1).overlap(Box(0, 0, *image.shape[1::-1])):
         return None
@@ -98,12 +103,12 @@ class Crowd:
         free = [track for person, track in self.tracks.items() if person not in known]
 
         def follow(track: Track) -> Look | None:
-            box = track.expected()
-            if not track.missed and before is not None:
-                box = (
-                    Box.around(carry(before, image, track.last.observation.xy, track.last.tight, track.velocity)) or box
-                )
-            return look_at(self._source, image, box)
+            last = track.last
+            if track.missed or before is None:
+                pose = last.observation.xy + track.expected().centre - last.tight.centre
+            else:
+                pose = carry(before, image, last.observation.xy, last.tight, track.velocity)
+            return look_at(self._source, image, Box.around(pose) or last.tight, pose=pose)
 
         followed = parallel_map(follow, [track for track in free if track.missed < _COAST])
         looks = _distinct([*filter(None, followed), *found], known.values())

@@ -13,7 +13,7 @@ from poseviewer.labels.boxes import Boxes
 from poseviewer.media.source import Media
 from poseviewer.support.parallel import parallel_stream
 from poseviewer.support.progress import SILENT, Progress
-from poseviewer.tracking.crowd import Crowd, Look, look_at
+from poseviewer.tracking.crowd import Crowd, Look, look_at, look_of
 from poseviewer.voting.source import Observation, VoteSource, same_person
 from poseviewer.voting.strategies import Strategy
 
@@ -111,7 +111,7 @@ def _one_after_another(
         if number in span:
             people: _People = {}
             for person, look in sorted(looks.items()):
-                seen = source.observe(image, look.box, strategy) if strategy else look.observation
+                seen = source.observe(image, look.box, strategy, look.observation.xy) if strategy else look.observation
                 people[person if seeds else numbers.setdefault(person, len(numbers))] = look.box, seen
             yield number, people
 
@@ -121,7 +121,9 @@ def _looks_in(source: VoteSource, image: np.ndarray, boxes: dict[int, Box], roun
 
 
 def _search(source: VoteSource, image: np.ndarray) -> list[Look]:
-    return [look for found in source.find_people(image) if (look := look_at(source, image, found.box, 1))]
+    people = source.find_people(image)
+    looks = (look_of(source, image, box, seen or source.observe(image, box)) for box, _, seen in people)
+    return [look for look in looks if look]
 
 
 def _trace_back(

@@ -26,6 +26,7 @@ FEATURE_TYPES = ("surf", "sift", "dense")
 BUILTIN_PATH = RESOURCES / "builtin.pvmodel"
 _KIND, _VERSION = "model", 1
 _LEAST_CERTAINTY = 0.3  # of someone who is reported as found
+_MOST_PEOPLE = 30
 _AT_HOME = 0.5  # the median certainty below which a model is out of its depth
 
 
@@ -68,7 +69,9 @@ class Model:
         shape_models = {kind: self.shape_models[kind] for kind in kinds}
         return replace(self, shape_models=shape_models, weights=weights, calibrations=calibrations)
 
-    def observe(self, image: np.ndarray, box: Box, strategy: Strategy | None = None) -> Observation:
+    def observe(
+        self, image: np.ndarray, box: Box, strategy: Strategy | None = None, pose: np.ndarray | None = None
+    ) -> Observation:
         """With a strategy, the landmarks are the plain peaks of its maps, as in the thesis."""
         if not (np.isfinite(box).all() and min(box.width, box.height) >= 0 and box.longest_side > 0):
             raise InputError("a box needs a finite place and a size above zero")
@@ -87,24 +90,19 @@ class Model:
 
     def find_people(self, image: np.ndarray) -> list[Detection]:
         """Centre votes propose people, and those are kept whose landmarks can then be made out."""
-        seen: list[Observation] = []
+        people: list[Detection] = []
         refused = 0
-        for hypothesis in self.finder.hypotheses(image, most=40):
-            first = self.observe(image, hypothesis.box)
-            if any(same_person(first.xy, other.xy) and other.certainty > first.certainty for other in seen):
+        for hypothesis in self.finder.hypotheses(image, most=_MOST_PEOPLE):
+            if any(_is_part(hypothesis.box, person.box) for person in people):
                 continue
-            tight = Box.around(first.xy)
-            if first.certainty > _LEAST_CERTAINTY / 3 and tight and tight.longest_side > 0:
-                first = max(first, settle(self, image, tight, 2)[1], key=lambda look: look.certainty)
-            if first.certainty >= _LEAST_CERTAINTY:
-                seen.append(first)
-            elif (refused := refused + 1) > 2 + len(seen):
+            seen = self.observe(image, hypothesis.box)
+            if seen.certainty > _LEAST_CERTAINTY / 3 and (box := Box.around(seen.xy)) and box.longest_side:
+                seen = max(seen, settle(self, image, box, 2)[1], key=lambda look: look.certainty)
+            if seen.certainty >= _LEAST_CERTAINTY and (box := Box.around(seen.xy)) and box.longest_side:
+                people = _without_doubles([*people, Detection(box, seen.certainty, seen)])
+            elif (refused := refused + 1) > 2 + len(people):
                 break
-        people: list[Observation] = []
-        for look in sorted(seen, key=lambda look: -look.certainty):
-            if not any(same_person(look.xy, other.xy) for other in people):
-                people.append(look)
-        return [Detection(box, look.certainty) for look in people if (box := Box.around(look.xy)) and box.longest_side]
+        return people
 
     def tighten(self, image: np.ndarray, drawn: Box) -> Box:
         """The tight box of the landmarks of the person whom a drawn box encloses, however generously."""
@@ -138,6 +136,26 @@ class Model:
             "rendered": self.rendered,
         }
         save_archive(path, _KIND, _VERSION, tree)
+
+
+def _is_part(part: Box, whole: Box) -> bool:
+    """Whether a box lies inside another and is much smaller, as that of a leg which was taken for a person does."""
+    inside = part.overlap(reach := whole.padded(0.12 * whole.longest_side))
+    area, room = part.width * part.height, reach.width * reach.height
+    return inside * (area + room) / (1 + inside) > 0.7 * area and np.hypot(*part[2:]) < 0.7 * np.hypot(*whole[2:])
+
+
+def _without_doubles(people: list[Detection]) -> list[Detection]:
+    kept: list[Detection] = []
+    for person in sorted(people, key=lambda person: -person.score):
+        assert person.observation
+        xy = person.observation.xy
+        if not any(
+            _is_part(person.box, other.box) or (other.observation and same_person(xy, other.observation.xy))
+            for other in kept
+        ):
+            kept.append(person)
+    return kept
 
 
 def _scaled(box: Box, across: float, down: float) -> Box:

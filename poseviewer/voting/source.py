@@ -19,9 +19,8 @@ class Observation(NamedTuple):
 
     maps: VoteMaps
     xy: np.ndarray  # (L, 2) pixels; NaN for a landmark without evidence
-    confidence: (
-        np.ndarray
-    )  # (L,) the chance that the point is within a tenth of the person's height; 0 without evidence
+    confidence: np.ndarray  # (L,) the chance of being within a tenth of the person's height; 0 without evidence
+    xyz: np.ndarray | None = None  # (L, 3) mm about the lower spine, where the source has a guess of its own
 
     @property
     def certainty(self) -> float:
@@ -33,6 +32,7 @@ class Observation(NamedTuple):
 class Detection(NamedTuple):
     box: Box  # the tight extent of the landmarks
     score: float  # from 0 to 1
+    observation: Observation | None = None  # if the person was observed on the way
 
 
 class VoteSource(Protocol):
@@ -41,8 +41,13 @@ class VoteSource(Protocol):
     @property
     def skeleton(self) -> Skeleton: ...
 
-    def observe(self, image: np.ndarray, box: Box, strategy: Strategy | None = None) -> Observation:
-        """Look at the person in the box, which may be rough. Without a strategy, the source does its best."""
+    def observe(
+        self, image: np.ndarray, box: Box, strategy: Strategy | None = None, pose: np.ndarray | None = None
+    ) -> Observation:
+        """Look at the person in the box, which may be rough. Without a strategy, the source does its best.
+
+        `pose` (L, 2) is where the landmarks are expected, for a source that can use it.
+        """
         ...
 
     def find_people(self, image: np.ndarray) -> list[Detection]:
@@ -56,14 +61,16 @@ def box_change(before: Box, after: Box) -> float:
     return float(abs(sides[1] - sides[0]).max() / before.longest_side)
 
 
-def settle(source: VoteSource, image: np.ndarray, box: Box, rounds: int = 3) -> tuple[Box, Observation]:
+def settle(
+    source: VoteSource, image: np.ndarray, box: Box, rounds: int = 3, pose: np.ndarray | None = None
+) -> tuple[Box, Observation]:
     """Observe, and look again in the box of the landmarks that were found for as long as that is clearly another."""
-    seen = source.observe(image, box)
-    for _ in range(rounds - 1):
+    seen = source.observe(image, box, None, pose)
+    for _ in range(0 if getattr(source, "settles_itself", False) else rounds - 1):
         tight = Box.around(seen.xy)
         if tight is None or tight.longest_side < 0.3 * box.longest_side or box_change(box, tight) < _SETTLED:
             break
-        again = source.observe(image, tight)
+        again = source.observe(image, tight, None, seen.xy)
         if again.certainty < seen.certainty - _SLACK:
             break
         box, seen = tight, again

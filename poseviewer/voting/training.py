@@ -1,6 +1,7 @@
 """From a stream of labelled frames to a model. Only small cut-outs of the frames are kept."""
 
 from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -12,10 +13,11 @@ from poseviewer.support.errors import InputError
 from poseviewer.support.parallel import parallel_stream
 from poseviewer.support.progress import SILENT, Progress
 from poseviewer.voting.codebook import BOX_PIXELS
-from poseviewer.voting.forest.augmentation import Portrait, empty_place, portrait, usable_mirror
+from poseviewer.voting.forest.augmentation import Portrait, Variety, empty_place, portrait
 from poseviewer.voting.forest.cascade_training import CascadeSize, train_cascade
+from poseviewer.voting.forest.finder import PersonFinder
 from poseviewer.voting.forest.finder_training import Scene, scene_of, train_finder
-from poseviewer.voting.held_out import TRIALS, judge
+from poseviewer.voting.held_out import TRIALS, Verdict, judge
 from poseviewer.voting.ism import IsmOptions, IsmSample, IsmTrainer
 from poseviewer.voting.model import FEATURE_TYPES, Model
 from poseviewer.voting.shape_model import Example, ShapeModel
@@ -26,6 +28,7 @@ _SCENES = 150
 _BESIDE_FOREST = 120  # examples for keypoints where there is a forest, which does the real work
 _FOR_KEYPOINTS = 1500
 _FOR_TRIAL = 300
+_TRIAL_SHARE = 0.3  # of the cascade's size
 
 
 class LabelledFrame(NamedTuple):
@@ -73,28 +76,48 @@ def train_model(
     if options.codebook and options.codebook.kind not in trainers:
         raise InputError(f"the codebook holds {options.codebook.kind} words, which are not among the features")
     dense = "dense" in kinds
-    reading, keypoints, forest = (0.1, 0.15, 0.85) if dense else (0.5, 0.7, 0.7)
+    reading = 0.1 if dense else 0.5
     most = _BESIDE_FOREST if dense else _FOR_KEYPOINTS
     material = _gather(frames, examples, trainers, most, seed, progress.part(0, reading))
     people = [source for _, source in material.portraits if not source.empty]
-    mirror = usable_mirror(skeleton, np.array([source.xy for source in people]))
+    variety = Variety.of(skeleton, np.array([source.xy for source in people]))
 
-    models: dict[str, ShapeModel] = {}
-    blind: dict[str, ShapeModel] = {}
-    for k, (kind, trainer) in enumerate(trainers.items()):
-        part = progress.part(reading, keypoints).part(k / len(trainers), (k + 1) / len(trainers))
-        ism = models[kind] = trainer.fit([samples[kind] for _, samples in material.samples], part.part(0, 0.7))
-        first_fold = [samples[kind] for fold, samples in material.samples if fold == 0]
-        # A codebook knows nothing of landmarks, so the trial can share it.
-        again = IsmTrainer(skeleton, kind, replace(trainer.options, codebook=ism.codebook), seed)
-        blind[kind] = again.fit(first_fold[:: -(-len(first_fold) // _FOR_TRIAL)], part.part(0.7, 1))
+    first_fold = [source for fold, source in material.portraits if fold == 0]
+    size = size or CascadeSize.for_examples(examples)
+
+    def on_the_side(progress: Progress) -> tuple[dict[str, ShapeModel], Verdict, PersonFinder]:
+        """Trial models learn from one half of the examples and are judged on the other."""
+        models: dict[str, ShapeModel] = {}
+        trials: dict[str, ShapeModel] = {}
+        for k, (kind, trainer) in enumerate(trainers.items()):
+            part = progress.part(0, 0.3).part(k / len(trainers), (k + 1) / len(trainers))
+            ism = models[kind] = trainer.fit([samples[kind] for _, samples in material.samples], part.part(0, 0.7))
+            half = [samples[kind] for fold, samples in material.samples if fold == 0]
+            # A codebook knows nothing of landmarks, so the trial can share it.
+            again = IsmTrainer(skeleton, kind, replace(trainer.options, codebook=ism.codebook), seed)
+            trials[kind] = again.fit(half[:: -(-len(half) // _FOR_TRIAL)], part.part(0.7, 1))
+        if dense:
+            trials["dense"] = train_cascade(
+                first_fold, variety, size.scaled(_TRIAL_SHARE), seed, progress.part(0.3, 0.6)
+            )
+        verdict = judge(trials, material.held_out, skeleton, seed, progress.part(0.6, 0.75))
+        return models, verdict, train_finder(people, material.scenes, variety, seed, progress.part(0.75, 1))
+
     if dense:
-        folds = [[source for fold, source in material.portraits if fold == k or examples == 1] for k in range(2)]
-        size = size or CascadeSize.for_examples(examples)
-        cascade = models["dense"] = train_cascade(folds, mirror, size, seed, progress.part(keypoints, forest))
-        blind["dense"] = cascade.blind_to(1)
-    verdict = judge(blind, material.held_out, skeleton, seed, progress.part(forest, 0.9))
-    finder = train_finder(people, material.scenes, mirror, seed, progress.part(0.9, 1))
+        # A perceptron's steps cannot be shared out, so the rest of the work fills the other cores meanwhile.
+        quiet = Progress(lambda *_: progress.check())
+        with ThreadPoolExecutor(1, "poseviewer-trials") as helper:
+            side = helper.submit(on_the_side, quiet)
+            try:
+                everything = [source for _, source in material.portraits]
+                cascade = train_cascade(everything, variety, size, seed, progress.part(reading, 0.98))
+                models, verdict, finder = side.result()
+            finally:
+                quiet.cancel()
+        models["dense"] = cascade
+    else:
+        models, verdict, finder = on_the_side(progress.part(reading, 1))
+    progress.update(1)
     accuracy = verdict.accuracy if examples > 1 else float("nan")
     return Model(skeleton, models, verdict.weights, verdict.calibrations, finder, {}, examples, accuracy)
 

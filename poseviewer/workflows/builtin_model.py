@@ -16,7 +16,7 @@ from poseviewer.voting.training import LabelledFrame, train_model
 PICTURES = 2400
 PICTURE_SIZE = (320, 256)
 # Larger leaves than a user's model has, to keep the download small.
-SIZE = CascadeSize(copies=3600, patches=300_000, trees=(3, 3, 3, 5), min_leaf=50)
+SIZE = CascadeSize(copies=9000, patches=500_000, steps=(4000, 4000, 5000), trees=10, min_leaf=40)
 
 
 def train_on_figures(pictures: Iterable[tuple[np.ndarray, Poses]], count: int, size: CascadeSize = SIZE) -> Model:

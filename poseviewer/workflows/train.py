@@ -100,8 +100,11 @@ def _codebook(source: Codebook | Model | StrPath | None, kinds: list[str]) -> Co
 
 
 def _open_clip(media: Media | StrPath, labels: Poses | StrPath, opened: ExitStack) -> _Clip:
-    poses, source = (labels, None) if isinstance(labels, Poses) else (load_poses(labels), labels)
-    return _Clip(media if isinstance(media, Media) else opened.enter_context(open_video(media)), poses, source, True)
+    if not isinstance(media, Media):
+        media = opened.enter_context(open_video(media))
+    if isinstance(labels, Poses):
+        return _Clip(media, labels, None, True)
+    return _Clip(media, load_poses(labels, media), labels, True)
 
 
 def _project_clips(project: Project | StrPath, opened: ExitStack) -> list[_Clip]:

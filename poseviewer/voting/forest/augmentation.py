@@ -1,5 +1,6 @@
 """Many different training pictures from each labelled one."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import cv2
@@ -8,11 +9,17 @@ import numpy as np
 from poseviewer.body.box import Box
 from poseviewer.body.skeleton import Skeleton
 from poseviewer.features.dense import cut_out
+from poseviewer.voting.forest.bending import bend, bones_of, warp
 from poseviewer.voting.forest.view import DIAGONAL, crop_layout
 
 _KEPT_AROUND = 0.3  # of the box's diagonal
 TILT = 12.0
 ROUGH = 0.06
+BEND = 5.0
+STRETCH = 0.05
+BALANCE = 0.8
+COLOUR = 1.0
+_ALIKE = 0.06  # of the diagonal
 
 
 class Portrait(NamedTuple):
@@ -20,7 +27,7 @@ class Portrait(NamedTuple):
 
     image: np.ndarray
     xy: np.ndarray  # (L, 2); NaN where there is no label
-    outline: np.ndarray  # (K, 2) the points whose extent is the box: the labels, and guesses for those left out
+    outline: np.ndarray  # (L, 2) the labels and guesses for those left out, whose extent is the box
     empty: bool = False
 
     @property
@@ -45,12 +52,15 @@ def portrait(source: Portrait, diagonal: float = 1.1 * DIAGONAL) -> Portrait:
 
 
 def empty_place(person: Portrait, people: list[Box], random: np.random.Generator) -> Portrait | None:
-    """A box like the person's somewhere in their frame where none of the people is, if there is room for one."""
+    """A box of the person's shape that holds nobody, or only a part of someone; None if the frame has no room."""
+    part = random.random() < 0.25
     for _ in range(10):
-        centre = random.uniform(0.1, 0.9, 2) * person.image.shape[1::-1]
-        scale = random.uniform(0.5, 1.2)
+        centre = random.uniform(0.05, 0.95, 2) * person.image.shape[1::-1]
+        if part:
+            centre = random.choice(person.outline[np.isfinite(person.outline[:, 0])])
+        scale = random.uniform(0.25, 0.5) if part else random.uniform(0.35, 1.1)
         moved = person.moved(person.image, np.column_stack([scale * np.eye(2), centre - scale * person.box.centre]))
-        if all(moved.box.overlap(box.padded(0.05 * box.longest_side)) < 0.03 for box in people):
+        if all(moved.box.overlap(box.padded(0.05 * box.longest_side)) < (0.25 if part else 0.03) for box in people):
             return moved._replace(empty=True)
     return None
 
@@ -66,37 +76,59 @@ def roughen(box: Box, roughness: float, random: np.random.Generator) -> Box:
 
 def recolour(image: np.ndarray, random: np.random.Generator) -> np.ndarray:
     """Another exposure, white balance, contrast and saturation."""
-    saturation, contrast = np.exp(random.normal(0, (0.2, 0.15)))
-    mix = (saturation * np.eye(3) + (1 - saturation) / 3) * np.exp(random.normal(0, 0.04, (3, 1))) * contrast
+    saturation, contrast = np.exp(COLOUR * random.normal(0, (0.2, 0.15)))
+    mix = (saturation * np.eye(3) + (1 - saturation) / 3) * np.exp(COLOUR * random.normal(0, 0.04, (3, 1))) * contrast
     lift = 110 * (1 - contrast) + random.normal(0, 12)
     return cv2.transform(image, np.column_stack([mix, np.full(3, lift)]))
 
 
-def distort(source: Portrait, mirror: np.ndarray, random: np.random.Generator) -> tuple[np.ndarray, Portrait]:
+class Variety(NamedTuple):
+    """How a skeleton's poses may be changed."""
+
+    mirror: np.ndarray  # the order that swaps left and right, or nothing if poses must not be mirrored
+    bones: np.ndarray
+
+    @classmethod
+    def of(cls, skeleton: Skeleton, poses: np.ndarray) -> "Variety":
+        """Mirroring teaches something false if no twins are named, or only one of a pair is in the poses (N, L, 2)."""
+        labelled = np.isfinite(poses[..., 0]).any(0)
+        symmetric = skeleton.pairs and (labelled == labelled[skeleton.mirror]).all()
+        return cls(skeleton.mirror if symmetric else np.empty(0, int), bones_of(skeleton))
+
+
+def distort(source: Portrait, variety: Variety, random: np.random.Generator) -> tuple[np.ndarray, Portrait]:
     """A random mirroring, tilt and stretch (2, 2), and the portrait with its points, but not yet its image, changed."""
     angle = np.radians(random.normal(0, TILT))
     turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
-    change = turn @ (np.eye(2) + random.normal(0, 0.05, (2, 2)))
-    xy = source.xy
-    if len(mirror) and random.random() < 0.5:
-        change, xy = change * (-1, 1), xy[mirror]
-    return change, Portrait(source.image, xy @ change.T, source.outline @ change.T, source.empty)
+    change = turn @ (np.eye(2) + random.normal(0, STRETCH, (2, 2)))
+    order = np.arange(len(source.xy))
+    if len(variety.mirror) and random.random() < 0.5:
+        change, order = change * (-1, 1), variety.mirror
+    return change, Portrait(source.image, source.xy[order] @ change.T, source.outline[order] @ change.T, source.empty)
 
 
-def vary(source: Portrait, mirror: np.ndarray, random: np.random.Generator) -> tuple[Portrait, Box]:
-    """A distorted and recoloured copy in a rough box, laid out by `crop_layout` of that box."""
-    change, distorted = distort(source, mirror, random)
+def vary(source: Portrait, variety: Variety, random: np.random.Generator) -> tuple[Portrait, Box]:
+    """A distorted, bent and recoloured copy in a rough box, laid out by `crop_layout` of that box."""
+    change, straight = distort(source, variety, random)
+    count = len(variety.bones)
+    turns, stretches = random.normal(0, np.radians(BEND), count), np.exp(random.normal(0, BEND / 200, count))
+    outline = bend(straight.outline, variety.bones, turns, stretches)
+    bent = straight._replace(xy=np.where(np.isnan(straight.xy), np.nan, outline), outline=outline)
     # Most boxes are nearly exact, so that an exact one is still made the most of.
-    box = roughen(distorted.box, ROUGH * random.random() ** 2, random)
+    box = roughen(bent.box, ROUGH * random.random() ** 2, random)
     to_crop, size = crop_layout(box)
-    crop = cut_out(source.image, np.column_stack([to_crop[:, :2] @ change, to_crop[:, 2]]), size)
-    return distorted.moved(recolour(crop, random), to_crop), box
+    to_image = cv2.invertAffineTransform(np.column_stack([to_crop[:, :2] @ change, to_crop[:, 2]]))
+    before, after = (points * to_crop[0, 0] + to_crop[:, 2] for points in (straight.outline, outline))
+    crop = warp(source.image, to_image, before, after, variety.bones, size)
+    return bent.moved(recolour(crop, random), to_crop), box
 
 
-def usable_mirror(skeleton: Skeleton, poses: np.ndarray) -> np.ndarray:
-    """The skeleton's mirror order, or an empty one where mirroring the poses (N, L, 2) would teach something false.
-
-    That is so when only one of a pair was ever labelled, or when nothing says which landmarks are twins.
-    """
-    labelled = np.isfinite(poses[..., 0]).any(0)
-    return skeleton.mirror if skeleton.pairs and (labelled == labelled[skeleton.mirror]).all() else np.empty(0, int)
+def draw_evenly(people: Sequence[Portrait], count: int) -> list[Portrait]:
+    """Take `count` portraits, rare poses more often than common ones, so that standing about does not swamp a leap."""
+    boxes = [person.box for person in people]
+    poses = [(person.outline - box.centre) / np.hypot(*box[2:]) for person, box in zip(people, boxes, strict=True)]
+    flat = np.nan_to_num(poses).reshape(len(people), -1).astype(np.float32) / np.sqrt(len(poses[0]))
+    some = flat[:: -(-len(flat) // 500)]
+    squares = (flat**2).sum(1)[:, None] + (some**2).sum(1) - 2 * flat @ some.T
+    shares = np.cumsum(np.maximum(np.exp(-squares / (2 * _ALIKE**2)).sum(1), 1) ** -BALANCE, dtype=float)
+    return [people[i] for i in np.searchsorted(shares, (np.arange(count) + 0.5) * shares[-1] / count)]

@@ -1,4 +1,4 @@
-"""The shape model of dense features: Hough forests in a row, each of which reads the maps of the one before."""
+"""The shape model of dense features: stages that each read the maps of the one before, and a Hough forest."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -11,7 +11,8 @@ from poseviewer.body.box import Box
 from poseviewer.features.dense import APPEARANCE, CELL, REACH, cut_out
 from poseviewer.features.keypoints import Features
 from poseviewer.support.archive import Tree
-from poseviewer.voting.forest.hough import HoughForest
+from poseviewer.voting.forest.hough import HoughForest, target_count
+from poseviewer.voting.forest.perceptron import Perceptron, learned_bytes
 from poseviewer.voting.forest.view import View, context_pattern, crop_layout, crop_scale
 from poseviewer.voting.strategies import OW, Strategy
 from poseviewer.voting.vote_maps import VoteMaps
@@ -22,24 +23,21 @@ _MOST_PATCHES = 8
 
 
 class Cascade:
-    """A word is a leaf of the last forest. `gallery` holds a few training crops as JPEG, each with its box's size."""
+    """A word is a leaf of the forest. `gallery` holds a few training crops as JPEG, each with its box's size.
+
+    Each reader but the last makes maps for the next. The last one adds learned features to what the forest sees.
+    """
 
     def __init__(
         self,
-        stages: Sequence[HoughForest],
+        readers: Sequence[Perceptron],
+        forest: HoughForest,
         gallery: Sequence[tuple[np.ndarray, Sequence[float]]] = (),
-        trees: slice = slice(None),
     ) -> None:
-        self.stages = list(stages)
+        self.readers, self.forest = list(readers), forest
         self._gallery = gallery
-        self._trees = trees
-        self._last = self.stages[-1]
-        self._landmarks = self._last.weight.shape[1]
+        self._landmarks = forest.weight.shape[1]
         self._pattern = context_pattern(self._landmarks)
-
-    def blind_to(self, fold: int) -> "Cascade":
-        """The half of the trees that never saw that half (0 or 1) of the training frames."""
-        return Cascade(self.stages, trees=trees_blind_to(fold))
 
     def match(self, image: np.ndarray, box: Box) -> Matches:
         to_crop, size = crop_layout(box)
@@ -57,13 +55,15 @@ class Cascade:
 
     def _leaves(self, crop: np.ndarray, box: Box) -> tuple[np.ndarray, np.ndarray]:
         view = View(crop, box, self._pattern)
-        for stage in self.stages[:-1]:
-            view.consult(stage, self._trees)
-        return view.pixels(view.cells), self._last.leaves(view.describe(view.cells), self._trees)
+        for reader in self.readers[:-1]:
+            view.consult(reader, self._landmarks)
+        descriptors = view.describe(view.cells, learned_bytes(target_count(self._landmarks)))
+        self.readers[-1].enrich(descriptors)
+        return view.pixels(view.cells), self.forest.leaves(descriptors)
 
     def cast(self, matches: Matches, strategy: Strategy) -> Votes:
         """A leaf holds one observation of each landmark: the mean of its training patches, or their Gaussian."""
-        forest, word, scale = self._last, matches.word, crop_scale(matches.box)
+        forest, word, scale = self.forest, matches.word, crop_scale(matches.box)
         xy = matches.features.xy[matches.feature]
         offset, weight = forest.offset[word].astype(np.float32), forest.weight[word]
         keep = forest.counts(weight) if strategy.weighted else weight > 0
@@ -87,8 +87,8 @@ class Cascade:
             return self.cast(matches, strategy).to_maps(box, self._landmarks, strategy.bandwidth)
         cell = box.longest_side / CELLS_PER_BOX
         xy = (matches.features.xy - box.centre) / cell + (GRID_CELLS - 1) / 2
-        leaves = matches.word.reshape(-1, len(self._last.roots[self._trees]))
-        counts = self._last.tally(
+        leaves = matches.word.reshape(-1, len(self.forest.roots))
+        counts = self.forest.tally(
             leaves, xy[matches.feature[:: leaves.shape[1]]], 1 / (cell * crop_scale(box)), (GRID_CELLS, GRID_CELLS)
         )
         counts = np.ascontiguousarray(counts.transpose(2, 0, 1))
@@ -110,24 +110,24 @@ class Cascade:
 
     def to_tree(self) -> Tree:
         return {
-            "stages": [stage.to_tree() for stage in self.stages],
+            "readers": [reader.to_tree() for reader in self.readers],
+            "forest": self.forest.to_tree(),
             "gallery": [{"jpeg": jpeg, "box": list(size)} for jpeg, size in self._gallery],
         }
 
     @classmethod
     def from_tree(cls, tree: Tree) -> Self:
-        landmarks = tree["stages"][0]["weight"].shape[1]
-        stages = [
-            HoughForest.from_tree(stage, 8 * len(context_pattern(landmarks) if later else APPEARANCE), landmarks)
-            for later, stage in enumerate(tree["stages"])
+        landmarks = tree["forest"]["weight"].shape[1]
+        readers = [
+            Perceptron.from_tree(
+                reader, 8 * len(context_pattern(landmarks) if later else APPEARANCE), target_count(landmarks)
+            )
+            for later, reader in enumerate(tree["readers"])
         ]
-        return cls(stages, [(picture["jpeg"], picture["box"]) for picture in tree["gallery"]])
+        features = readers[-1].inputs + learned_bytes(target_count(landmarks))
+        forest = HoughForest.from_tree(tree["forest"], features, landmarks)
+        return cls(readers, forest, [(picture["jpeg"], picture["box"]) for picture in tree["gallery"]])
 
 
 _OW_ALONE = (OW.weighted, OW.same_place, OW.nearby_only, OW.mixture)
 _FULL_MASS = 1.0
-
-
-def trees_blind_to(fold: int) -> slice:
-    """Trees of the two folds alternate."""
-    return slice(1 - fold, None, 2)

@@ -1,44 +1,46 @@
-"""Training the cascade.
-
-A stage must learn from maps as bad as those of a new picture, not from the near-perfect ones that a forest gives for
-its own training frames. So frames are split in two folds, each grows half the trees, and each reads the other's maps.
-"""
+"""Training the cascade: varied copies of the labelled pictures pass through one stage after another."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from poseviewer.features.dense import APPEARANCE, cut_out
-from poseviewer.support.parallel import parallel_stream
+from poseviewer.features.dense import APPEARANCE, LINE, cut_out
+from poseviewer.support.parallel import parallel_map, parallel_stream
 from poseviewer.support.progress import SILENT, Progress
-from poseviewer.voting.forest.augmentation import Portrait, vary
-from poseviewer.voting.forest.cascade import Cascade, trees_blind_to
-from poseviewer.voting.forest.hough import FAR, MISSING, HoughForest, choose_patches, split_targets
+from poseviewer.voting.forest.augmentation import Portrait, Variety, draw_evenly, vary
+from poseviewer.voting.forest.cascade import Cascade
+from poseviewer.voting.forest.hough import FAR, MISSING, HoughForest, choose_patches, fill_targets, target_count
+from poseviewer.voting.forest.perceptron import HIDDEN, Perceptron, fit_perceptron, learned_bytes
 from poseviewer.voting.forest.view import View, context_pattern, crop_layout
 
 _BATCH = 20  # copies in one job for the pool
 _GALLERY = 48
-_EMPTY_EVERY = 14
+_EMPTY_EVERY = 10
+MUDDLE = 0.0
+FAVOUR = 1
 
 
 @dataclass(frozen=True)
 class CascadeSize:
-    """Numbers are for each of the two folds."""
-
-    copies: int = 2500  # varied pictures
-    patches: int = 200_000  # taken from them for each stage
-    trees: tuple[int, ...] = (3, 3, 3, 6)  # for each stage
-    min_leaf: int = 12
+    copies: int = 4000  # varied pictures
+    patches: int = 280_000  # taken from them for each stage
+    steps: tuple[int, ...] = (1800, 1800, 2200)  # of each stage's perceptron
+    trees: int = 10
+    min_leaf: int = 14
 
     @classmethod
     def for_examples(cls, count: int) -> "CascadeSize":
-        """Few labels hold less to learn, so they train sooner. Every example is used at least once."""
-        copies = min(500 + 10 * count, cls.copies)
-        return cls(max(copies, count * 6 // 10), cls.patches * copies // cls.copies)
+        """Few labels hold less to learn, so they train sooner. Many get more copies, of fewer patches each."""
+        size = cls().scaled(min(0.25 + count / 600, 1))
+        return replace(size, copies=max(size.copies, min(count, 10_000)))
+
+    def scaled(self, share: float) -> "CascadeSize":
+        steps = tuple(round(share**0.8 * steps) for steps in self.steps)
+        return replace(self, copies=round(share * self.copies), patches=round(share * self.patches), steps=steps)
 
 
 class _Copy(NamedTuple):
@@ -47,39 +49,59 @@ class _Copy(NamedTuple):
     empty: bool
 
 
+class _Patches(NamedTuple):
+    descriptors: np.ndarray
+    targets: np.ndarray
+    offsets: np.ndarray
+    places: np.ndarray
+
+
 def train_cascade(
-    folds: Sequence[Sequence[Portrait]], mirror: np.ndarray, size: CascadeSize, seed: int, progress: Progress = SILENT
+    portraits: Sequence[Portrait], variety: Variety, size: CascadeSize, seed: int, progress: Progress = SILENT
 ) -> Cascade:
-    """Learn from two folds of portraits, each with at least one person."""
-    pattern = context_pattern(len(folds[0][0].xy))
-    copies = [
-        _make_copies(fold, mirror, pattern, size.copies, (seed, k), progress.part(0.1 * k, 0.1 * (k + 1)))
-        for k, fold in enumerate(folds)
-    ]
-    stages: list[HoughForest] = []
-    steps = np.linspace(0.2, 1, 2 * len(size.trees) + 1).tolist()
-    for stage, count in enumerate(size.trees):
-        halves = []
-        for k in range(2):
-            part = progress.part(*steps[2 * stage + k :][:2])
-            width = 8 * len(pattern if stages else APPEARANCE)
-            halves.append(_grow_half(copies[k], k, stages[-1:], width, count, size, (seed, k, stage), part))
-        stages.append(HoughForest.join([tree for pair in zip(*halves, strict=True) for tree in pair]))
-    people = [source for fold in folds for source in fold if not source.empty]
-    return Cascade(stages, [_keepsake(source) for source in people[:: -(-len(people) // _GALLERY)]])
+    """Learn from portraits, of which at least one is not empty."""
+    people, empties = ([source for source in portraits if source.empty == empty] for empty in (False, True))
+    landmarks = len(people[0].xy)
+    pattern, spare = context_pattern(landmarks), learned_bytes(target_count(landmarks))
+    copies = _make_copies(people, empties, variety, pattern, size.copies, seed, progress.part(0, 0.1))
+    each = min(max(size.patches // len(copies), 16), min(len(copy.view.cells) for copy in copies))
+    total = each * len(copies)
+    patches = _Patches(
+        np.empty((total, 8 * len(pattern) + spare), np.uint8),
+        np.zeros((total, target_count(landmarks)), np.int8),
+        np.empty((total, landmarks, 2), np.int8),
+        np.empty((total, 2), np.int8),
+    )
+    readers: list[Perceptron] = []
+    for stage, steps in enumerate(size.steps):
+        part = progress.part(0.1, 0.8).part(stage / len(size.steps), (stage + 1) / len(size.steps))
+        part.update(0, f"Training stage {stage + 1} of {len(size.steps)}")
+        _collect(copies, readers[-1:], patches, (seed, stage), part.part(0, 0.4))
+        inputs, random = 8 * len(pattern if readers else APPEARANCE), np.random.default_rng((seed, stage))
+        readers.append(fit_perceptron(patches.descriptors, inputs, patches.targets, steps, random, part.part(0.4, 1)))
+    del copies
+    parallel_map(lambda first: readers[-1].enrich(patches.descriptors[first : first + 1000]), range(0, total, 1000))
+    grow = partial(HoughForest.of_one_tree, *patches, size.min_leaf, FAVOUR * spare // LINE)
+    trees = parallel_stream(grow, [np.random.default_rng((seed, tree, 2)) for tree in range(size.trees)])
+    forest = HoughForest.join(list(progress.part(0.8, 1).track(trees, size.trees, "Growing the forest")))
+    return Cascade(readers, forest, [_keepsake(source) for source in people[:: -(-len(people) // _GALLERY)]])
 
 
 def _make_copies(
-    fold: Sequence[Portrait], mirror: np.ndarray, pattern: np.ndarray, count: int, seed: tuple, progress: Progress
+    people: Sequence[Portrait],
+    empties: Sequence[Portrait],
+    variety: Variety,
+    pattern: np.ndarray,
+    count: int,
+    seed: int,
+    progress: Progress,
 ) -> list[_Copy]:
-    people, empties = ([source for source in fold if source.empty == empty] for empty in (False, True))
     blanks = count // _EMPTY_EVERY if empties else 0
-    sources = [people[i % len(people)] for i in range(count - blanks)]
-    sources += [empties[i * len(empties) // blanks] for i in range(blanks)]
+    sources = draw_evenly(people, count - blanks) + [empties[i * len(empties) // blanks] for i in range(blanks)]
 
     def make(first: int) -> list[_Copy]:
-        random = np.random.default_rng((*seed, first))
-        varied = (vary(source, mirror, random) for source in sources[first : first + _BATCH])
+        random = np.random.default_rng((seed, first, 8))
+        varied = (vary(source, variety, random) for source in sources[first : first + _BATCH])
         return [_Copy(View(copy.image, box, pattern), copy.xy.astype(np.float32), copy.empty) for copy, box in varied]
 
     firsts = range(0, count, _BATCH)
@@ -87,40 +109,30 @@ def _make_copies(
     return [copy for batch in batches for copy in batch]
 
 
-def _grow_half(
-    copies: Sequence[_Copy],
-    fold: int,
-    earlier: Sequence[HoughForest],
-    width: int,
-    trees: int,
-    size: CascadeSize,
-    seed: tuple,
-    progress: Progress,
-) -> list[HoughForest]:
-    """One fold's trees for the stage after `earlier`, which the copies have yet to consult."""
-    each = min(max(size.patches // len(copies), 16), min(len(copy.view.cells) for copy in copies))
-    total = each * len(copies)
-    descriptors = np.empty((total, width), np.uint8)
-    offsets, places = np.empty((total, len(copies[0].xy), 2), np.int8), np.empty((total, 2), np.int8)
+def _collect(
+    copies: Sequence[_Copy], earlier: Sequence[Perceptron], patches: _Patches, seed: tuple, progress: Progress
+) -> None:
+    """Fill `patches` for the stage after `earlier`, which the copies have yet to consult."""
+    descriptors, targets, offsets, places = patches
+    each = len(descriptors) // len(copies)
 
     def collect(first: int) -> None:
         random = np.random.default_rng((*seed, first, 1))
         for index, (view, xy, empty) in enumerate(copies[first : first + _BATCH], first):
-            for stage in earlier:
-                view.consult(stage, trees_blind_to(fold))
+            for reader in earlier:
+                # A stage does better on its own training pictures than on new ones, so it is handicapped here.
+                view.consult(reader, len(xy), (1 + MUDDLE * random.uniform(-1, 1, HIDDEN)).astype(np.float32))
             rows = slice(index * each, (index + 1) * each)
             cells = view.cells[choose_patches(view.pixels(view.cells), xy, random, offsets[rows])]
             if empty:
                 offsets[rows][offsets[rows] != MISSING] = FAR
-            descriptors[rows], places[rows] = view.describe(cells), view.places(cells)
+            fill_targets(offsets[rows], targets[rows])
+            described = view.describe(cells)
+            descriptors[rows, : described.shape[1]], places[rows] = described, view.places(cells)
 
-    message = f"Growing forest {seed[-1] + 1} of {len(size.trees)}"
     firsts = range(0, len(copies), _BATCH)
-    for _ in progress.part(0, 0.4).track(parallel_stream(collect, firsts), len(firsts), message):
+    for _ in progress.track(parallel_stream(collect, firsts), len(firsts)):
         pass
-    grow = partial(HoughForest.of_one_tree, descriptors, split_targets(offsets), offsets, places, size.min_leaf)
-    randoms = [np.random.default_rng((*seed, tree, 2)) for tree in range(trees)]
-    return list(progress.part(0.4, 1).track(parallel_stream(grow, randoms), trees))
 
 
 def _keepsake(source: Portrait) -> tuple[np.ndarray, Sequence[float]]:

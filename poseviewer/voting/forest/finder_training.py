@@ -9,13 +9,13 @@ from poseviewer.body.box import Box
 from poseviewer.features.dense import CELL, REACH, cut_out
 from poseviewer.support.parallel import parallel_map
 from poseviewer.support.progress import SILENT, Progress
-from poseviewer.voting.forest.augmentation import Portrait, distort, recolour
+from poseviewer.voting.forest.augmentation import Portrait, Variety, distort, draw_evenly, recolour
 from poseviewer.voting.forest.finder import DIAGONAL, STEP, PersonFinder, describe_all
 from poseviewer.voting.forest.trees import find_leaves, grow_tree, join_trees
 
 _SCENE_SIDE = 400  # pixels along the shorter side
-_SMALLEST = 0.16
-_ON_PERSON = 0.075 * DIAGONAL  # how far from a landmark a patch still shows the person
+_SMALLEST = 0.25
+_ON_PERSON = 0.09  # of the diagonal: how far from a landmark a patch still shows the person
 _PATCHES = 30  # from each copy of a person
 _SCENE_CROP = 160
 _ROUNDS = (2, 2, 4)  # trees; each round after the first looks hardest at the scenery that fooled those before
@@ -37,15 +37,15 @@ def scene_of(image: np.ndarray, people: Sequence[Box]) -> Scene:
 
 
 def train_finder(
-    people: Sequence[Portrait], scenes: Sequence[Scene], mirror: np.ndarray, seed: int, progress: Progress = SILENT
+    people: Sequence[Portrait], scenes: Sequence[Scene], variety: Variety, seed: int, progress: Progress = SILENT
 ) -> PersonFinder:
     copies = min(400 + 4 * len(people), 1200)
     shares = [np.hypot(*box[2:]) / min(scene.image.shape[:2]) for scene in scenes for box in scene.people]
-    smallest = float(np.clip(0.75 * np.percentile(shares, 5), 0.05, _SMALLEST))
+    smallest = float(np.clip(0.6 * np.percentile(shares, 5), 0.05, _SMALLEST))
     progress.update(0, "Learning to find people")
+    chosen = draw_evenly(people, copies)
     parts = parallel_map(
-        lambda k: _person_patches(people[k * len(people) // copies], mirror, np.random.default_rng((seed, k, 3))),
-        range(copies),
+        lambda k: _person_patches(chosen[k], variety, np.random.default_rng((seed, k, 3))), range(copies)
     )
     descriptors, votes = (np.concatenate(tables) for tables in zip(*parts, strict=True))
     trees: list[np.ndarray] = []
@@ -63,11 +63,13 @@ def train_finder(
     return PersonFinder(*join_trees(trees), np.concatenate(tables), smallest)
 
 
-def _person_patches(source: Portrait, mirror: np.ndarray, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+def _person_patches(source: Portrait, variety: Variety, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     """Descriptors on a varied copy of the person, and the votes (N, 5) that they should cast."""
-    change, distorted = distort(source, mirror, random)
+    change, distorted = distort(source, variety, random)
     xy, box = distorted.outline, distorted.box
-    diagonal = DIAGONAL * STEP ** random.uniform(-0.65, 0.65)
+    # Seen from much too close a person is no person, or every limb would be found as one.
+    too_close = random.random() < 0.15
+    diagonal = DIAGONAL * STEP ** (random.uniform(1.5, 3) if too_close else random.uniform(-0.65, 0.65))
     scale = diagonal / np.hypot(*box[2:])
     width, height = (CELL * (round(side * scale / CELL) + 2 * REACH + 2) for side in box[2:])
     centre = np.array([width, height]) / 2 + random.uniform(-2, 2, 2)
@@ -75,10 +77,10 @@ def _person_patches(source: Portrait, mirror: np.ndarray, random: np.random.Gene
     crop = cut_out(source.image, np.column_stack([scale * change, shift]), (width, height))
     patches, descriptors = describe_all(recolour(crop, random))
     distance = np.nanmin(np.linalg.norm(patches[:, None] - (scale * xy + shift), axis=-1), 1)
-    chosen = random.permutation(np.flatnonzero(distance < _ON_PERSON))[:_PATCHES]
+    chosen = random.permutation(np.flatnonzero(distance < _ON_PERSON * diagonal))[: _PATCHES * (1 + 2 * too_close)]
     votes = np.tile([1, 0, 0, np.log(diagonal / DIAGONAL), box.width * scale / diagonal], (len(chosen), 1))
     votes[:, 1:3] = centre - patches[chosen]
-    return descriptors[chosen], votes
+    return descriptors[chosen], votes * (not too_close)
 
 
 def _scenery(scene: Scene, smallest: float, so_far: PersonFinder | None, seed: tuple) -> np.ndarray:

@@ -39,10 +39,11 @@ class HoughForest:
         offsets: np.ndarray,
         places: np.ndarray,
         min_leaf: int,
+        favoured: int,
         random: np.random.Generator,
     ) -> "HoughForest":
-        """Learn from patches with `split_targets`, offsets (N, L, 2) int8 and places (N, 2) int8."""
-        nodes, leaf = grow_tree(descriptors, targets, min_leaf, MIN_VARIANCE * min_leaf, random)
+        """Learn from patches with targets from `fill_targets`, offsets (N, L, 2) int8 and places (N, 2) int8."""
+        nodes, leaf = grow_tree(descriptors, targets, min_leaf, MIN_VARIANCE * min_leaf, random, favoured)
         leaves = (len(nodes) + 1) // 2
         sums = np.zeros((leaves, offsets.shape[1], 5), np.float32)
         _add_up(leaf, offsets, sums)
@@ -68,8 +69,8 @@ class HoughForest:
         tables = (np.concatenate([getattr(tree, name) for tree in trees]) for name in _LEAF_TABLES)
         return cls(*join_trees([tree.nodes for tree in trees]), *tables)
 
-    def leaves(self, descriptors: np.ndarray, trees: slice = slice(None)) -> np.ndarray:
-        return find_leaves(self.nodes, self.roots[trees].copy(), descriptors)
+    def leaves(self, descriptors: np.ndarray) -> np.ndarray:
+        return find_leaves(self.nodes, self.roots, descriptors)
 
     def tally(self, leaves: np.ndarray, xy: np.ndarray, scale: float, shape: tuple[int, int]) -> np.ndarray:
         """The weighted votes (rows, columns, L) of patches at xy (N, 2) on a grid with `scale` cells to a crop pixel.
@@ -140,11 +141,15 @@ def pack_offsets(patches: np.ndarray, xy: np.ndarray, offsets: np.ndarray) -> No
                 offsets[n, landmark, axis] = MISSING if np.isnan(way) else np.int32(np.rint(min(max(way, -FAR), FAR)))
 
 
+def target_count(landmarks: int) -> int:
+    """Three for each landmark, rounded up to whole vector registers."""
+    return (3 * landmarks + 15) // 16 * 16
+
+
 @kernel
-def split_targets(offsets: np.ndarray) -> np.ndarray:
-    """What trees learn to tell apart (N, 3 L or a little more): how near each landmark is, and in which direction."""
+def fill_targets(offsets: np.ndarray, targets: np.ndarray) -> None:
+    """From offsets (N, L, 2) fill targets (N, 3 L or more) int8: how near each landmark is, and which way."""
     landmarks = offsets.shape[1]
-    targets = np.zeros((len(offsets), (3 * landmarks + 15) // 16 * 16), np.int8)
     for n in range(len(offsets)):
         for landmark in range(landmarks):
             dx, dy = offsets[n, landmark, 0], offsets[n, landmark, 1]
@@ -152,7 +157,6 @@ def split_targets(offsets: np.ndarray) -> np.ndarray:
             targets[n, 3 * landmark] = np.int32(near)
             targets[n, 3 * landmark + 1] = np.int32(near * dx * _DIRECTION_GAIN / NEAR)
             targets[n, 3 * landmark + 2] = np.int32(near * dy * _DIRECTION_GAIN / NEAR)
-    return targets
 
 
 @kernel

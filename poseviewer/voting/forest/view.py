@@ -7,7 +7,7 @@ from poseviewer.body.box import Box
 from poseviewer.features import dense
 from poseviewer.features.dense import APPEARANCE, CELL, CENTRE, LINE, PLACE_BYTES, REACH, ring, taps
 from poseviewer.support.kernels import kernel
-from poseviewer.voting.forest.hough import HoughForest
+from poseviewer.voting.forest.perceptron import FULL, Perceptron
 
 # The box's diagonal in the crop. It changes less than the longest side does when a person crouches.
 DIAGONAL = 120
@@ -85,18 +85,20 @@ class View:
         """Crop pixels from the box's centre."""
         return (cells - self._centre) * CELL
 
-    def describe(self, cells: np.ndarray) -> np.ndarray:
-        descriptors = dense.describe(self._planes, cells, APPEARANCE if self._peaks is None else self._pattern)
+    def describe(self, cells: np.ndarray, spare: int = 0) -> np.ndarray:
+        """Descriptors of the cells (N, 2), with `spare` bytes after each for the caller to fill."""
+        descriptors = dense.describe(self._planes, cells, APPEARANCE if self._peaks is None else self._pattern, spare)
         _describe_place(cells, self._centre, self._half, descriptors)
         if self._peaks is not None:
             _describe_pose(cells, self._peaks, descriptors)
         return descriptors
 
-    def consult(self, forest: HoughForest, trees: slice = slice(None)) -> None:
-        """Let a stage vote, and keep its maps for the next to read. Every other patch is enough for that."""
+    def consult(self, reader: Perceptron, landmarks: int, gains: np.ndarray | None = None) -> None:
+        """Let a stage make its maps, and keep them for the next to read. Every other patch is enough for that."""
         cells = self.cells[self.cells.sum(1) % 2 == 0]
-        counts = forest.tally(forest.leaves(self.describe(cells), trees), cells, 1 / CELL, self.shape)
-        landmarks = counts.shape[2]
+        near = reader.read(self.describe(cells), gains)[0][:, 0 : 3 * landmarks : 3]
+        counts = np.zeros((*self.shape, landmarks), np.float32)
+        counts[cells[:, 1], cells[:, 0]] = np.maximum(near, 0) ** 2 * np.float32(0.12 / FULL**2)
         if landmarks > _MOST_CONTEXT:
             counts = counts.take(np.linspace(0, landmarks - 1, _MOST_CONTEXT).astype(int), 2)
         fine = cv2.GaussianBlur(counts, (5, 5), 0.9).reshape(counts.shape)
