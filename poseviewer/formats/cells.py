@@ -1,6 +1,6 @@
 """The cells of a table as numbers or names, a whole column at a time.
 
-This is NumPy and not a compiled kernel, so that converting a small file does not wait for numba to load.
+This is NumPy, so that converting a file of usual size does not wait for numba to load.
 """
 
 import math
@@ -27,7 +27,7 @@ class Numbers:
     """1.234 and 1,234 may be a fraction or a thousand. They are read as fractions, and noted in `doubt`."""
 
     values: np.ndarray  # NaN where the cell is blank, infinite where it is no number
-    doubt: np.ndarray  # POINT or COMMA where the cell's mark could part thousands
+    doubt: np.ndarray  # POINT or COMMA where the cell's mark could part thousands; empty if none can
     decimal_marks: set[int]  # the marks that some cell certainly uses for fractions
     grouping_marks: set[int]  # and for thousands
 

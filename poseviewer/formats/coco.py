@@ -60,30 +60,30 @@ def load_coco(path: StrPath, document: Any = None) -> LabelFile:
             visibility=np.where(occluded, Visibility.OCCLUDED, Visibility.VISIBLE),
             origin=np.where(scored | flags_are_scores, Origin.ESTIMATED, Origin.MANUAL),
         )
-        people = places_in_frames(frames, map(_track, records))
+        tracks = [_track(record) for record in records]
+        people = places_in_frames(frames, tracks)
         names = {person: str(r["person_name"]) for person, r in zip(people, records, strict=True) if "person_name" in r}
         file = LabelFile(
             checked_poses(skeleton, frames, people, xy, **columns),
             {frame_of[key]: picture for key, picture in images.items()},
             names,
-            is_tracked=all(_track(record) is not None for record in records),
+            is_tracked=None not in tracks,
         )
         return file.noting(left_out(len(listed) - len(records), "annotation", "without keypoints"))
 
 
 def _track(record: Record) -> object:
     """Under the names that PoseTrack, CVAT and AlphaPose use."""
-    found = (record.get("track_id"), (record.get("attributes") or {}).get("track_id"), record.get("idx") or None)
-    return next((track for track in found if track is not None), None)
+    if "track_id" in record:
+        return record["track_id"]
+    return (record.get("attributes") or {}).get("track_id", record.get("idx") or None)
 
 
 def _picture(image: Record) -> Picture:
-    picture = Picture.named(
-        str(image.get("file_name") or image["id"]), picture_size(image.get("width"), image.get("height"))
-    )
+    name, size = str(image.get("file_name") or image["id"]), picture_size(image.get("width"), image.get("height"))
     if "frame_index" in image:
-        return picture._replace(video=str(image.get("video", "")), number=int(image["frame_index"]))
-    return picture
+        return Picture(name, size, str(image.get("video", "")), int(image["frame_index"]))
+    return Picture.named(name, size)
 
 
 def _result_picture(image: int | str) -> Picture:

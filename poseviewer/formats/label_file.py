@@ -182,6 +182,6 @@ def checked_poses(
     return poses if filled.all() else poses[filled]
 
 
-def picture_size(width: object, height: object) -> Size | None:
-    size = int(float(str(width or 0))), int(float(str(height or 0)))
+def picture_size(width: float | str | None, height: float | str | None) -> Size | None:
+    size = int(float(width or 0)), int(float(height or 0))
     return size if min(size) > 0 else None

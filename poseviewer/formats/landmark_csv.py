@@ -15,6 +15,7 @@ from poseviewer.formats.text import reading
 from poseviewer.labels.poses import Origin, Poses, Visibility
 from poseviewer.support.errors import InputError
 from poseviewer.support.files import StrPath
+from poseviewer.support.parallel import parallel_map
 
 REQUIRED = ("frame", "person", "landmark", "x", "y")
 _XYZ = ("x_mm", "y_mm", "z_mm")
@@ -43,48 +44,51 @@ def load_landmark_csv(path: StrPath, skeleton: Skeleton | None = None) -> Poses:
         check_points(*shape)
         slot = pose * len(skeleton) + landmark
 
+        in_order = _refuse_repeats(rows, slot) and len(slot) == shape[0] * shape[1]
+
         def spread(values: np.ndarray, blank: float) -> np.ndarray:
-            grid = np.full(shape[0] * shape[1], blank, values.dtype)
+            if in_order:
+                return values.reshape(*shape, *values.shape[1:])
+            grid = np.full((shape[0] * shape[1], *values.shape[1:]), blank, values.dtype)
             grid[slot] = values
-            return grid.reshape(shape)
+            return grid.reshape(*shape, *values.shape[1:])
 
         def positions(axes: tuple[str, ...]) -> tuple[np.ndarray, np.ndarray]:
-            grid = np.full((shape[0] * shape[1], len(axes)), np.nan)
-            given = np.zeros(len(slot), np.uint8)
-            for axis, name in enumerate(axes):
-                if name in numbers:
-                    rows.refuse(np.abs(numbers[name]) > MAX_COORDINATE, f"{name} is beyond {MAX_COORDINATE:g}")
-                    grid[slot, axis] = numbers[name]
-                    given += ~np.isnan(numbers[name])
-            rows.refuse((given > 0) & (given < len(axes)), f"give all of {', '.join(axes)}, or none of them")
-            return grid.reshape(*shape, len(axes)), given > 0
+            columns = [numbers.get(name, np.broadcast_to(np.nan, len(slot))) for name in axes]
+            blank = np.isnan(columns[0])
+            for name, column in zip(axes, columns, strict=True):
+                rows.refuse(
+                    (column > MAX_COORDINATE) | (column < -MAX_COORDINATE), f"{name} is beyond {MAX_COORDINATE:g}"
+                )
+                rows.refuse(np.isnan(column) != blank, f"give all of {', '.join(axes)}, or none of them")
+            return spread(np.stack(columns, 1), np.nan), ~blank
 
-        _refuse_repeats(rows, slot)
-        (xy, has_xy), (xyz, has_xyz) = positions(("x", "y")), positions(_XYZ)
+        (xy, has_xy), (xyz, has_xyz) = parallel_map(positions, [("x", "y"), _XYZ])
         visibility = _members(rows, names, "visibility", Visibility.VISIBLE)
         origin = _members(rows, names, "origin", Origin.MANUAL)
         origin[~has_xy & ~has_xyz & (visibility == Visibility.VISIBLE)] = Origin.NONE
         confidence, time = np.full(shape, np.nan), np.full(shape[0], np.nan)
         if "confidence" in numbers:
             rows.refuse((numbers["confidence"] < 0) | (numbers["confidence"] > 1), "confidence must be from 0 to 1")
-            confidence = spread(numbers["confidence"], np.nan)
+            confidence = spread(numbers["confidence"].copy(), np.nan)
         if "time" in numbers:
-            timed = ~np.isnan(numbers["time"])
-            time[pose[timed]] = numbers["time"][timed]
+            time = np.fmax.reduce(spread(numbers["time"], np.nan), axis=1)
         frame, person = np.divmod(pose_keys, MAX_INDEX + 1)
         marks = spread(visibility, Visibility.VISIBLE), spread(origin, Origin.NONE)
         return Poses(skeleton, frame, person, time, xy, xyz, confidence, *marks)
 
 
-def _refuse_repeats(rows: Rows, slot: np.ndarray) -> None:
+def _refuse_repeats(rows: Rows, slot: np.ndarray) -> bool:
+    """Returns whether the rows are in order."""
     if (slot[1:] > slot[:-1]).all():
-        return
+        return True
     order = np.argsort(slot, kind="stable")
     repeats = np.flatnonzero(np.diff(slot[order]) == 0)
     if len(repeats):
         first = repeats[order[repeats + 1].argmin()]
         earlier, later = rows.line[order[first : first + 2]]
         raise InputError(f"line {later}: this frame, person and landmark are also in line {earlier}")
+    return False
 
 
 def _members(rows: Rows, names: dict[str, Names], title: str, default: IntEnum) -> np.ndarray:

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import sys
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -23,6 +24,8 @@ MAX_TITLE_LINES = 100
 
 _BLOCK_CHARACTERS = 2**21
 _CELLS_AT_ONCE = 2**16
+# The characters from which the kernel pays, by whether numba has been loaded already.
+_COMPILE_FROM = {False: 2**26, True: 2**21}
 # Stands for the separator once quotes are resolved.
 _UNIT = "\x1f"
 _PROTECTED = re.compile(r"'(?='*[=+\-@])")
@@ -54,6 +57,10 @@ class Names(NamedTuple):
 
     values: list[str]
     codes: np.ndarray
+
+
+# A block's line numbers, numbers and texts.
+_Part = tuple[np.ndarray, list[Numbers], list[Names]]
 
 
 @dataclass
@@ -146,22 +153,28 @@ class Table:
         spans, line = [], self._lines_read + 1
         while start < len(text) or not spans:
             stop = text.find("\n", start + _BLOCK_CHARACTERS) + 1 or len(text)
-            spans.append((start, stop, line))
-            start, line = stop, line + (text.count("\n", start, stop) if stop < len(text) else 0)
+            count = text.count("\n", start, stop)
+            spans.append((start, stop, line, count))
+            start, line = stop, line + count
+        compiled = len(text) > _COMPILE_FROM["numba" in sys.modules] and self.width < MAX_INDEX and bool(numbers)
 
-        def read_block(span: tuple[int, int, int]) -> tuple[np.ndarray, list[Numbers], list[Names]]:
-            block = _Block(self, text[span[0] : span[1]], separator, span[2])
+        def read_block(span: tuple[int, int, int, int]) -> _Part:
+            lines, first_line, count = text[span[0] : span[1]], span[2], span[3]
+            if compiled and (part := _regular_block(lines, separator, first_line, count, self.width, numbers, names)):
+                return part
+            block = _Block(self, lines, separator, first_line)
             return block.line, block.numbers(numbers), [Names(*block.cells([column]).names()) for column in names]
 
         lines, parts, texts = zip(*parallel_map(read_block, spans), strict=True)
-        line_numbers = np.concatenate(lines)
+        line_numbers, ends = np.concatenate(lines), np.cumsum([len(block) for block in lines])
         self._settle_marks(lines, parts)
         values = np.empty((len(numbers), len(line_numbers)))
-        row = 0
-        for block_lines, groups in zip(lines, parts, strict=True):
-            if groups:
-                np.concatenate([group.values for group in groups], out=values[:, row : row + len(block_lines)])
-            row += len(block_lines)
+
+        def gather(block: int) -> None:
+            target = values[:, ends[block] - len(lines[block]) : ends[block]]
+            np.concatenate([group.values for group in parts[block]], out=target)
+
+        parallel_map(gather, range(len(parts) if numbers else 0))
         joined = {column: _join_names([block[i] for block in texts]) for i, column in enumerate(names)}
         return Rows(self.path, line_numbers, dict(zip(numbers, values, strict=True)), joined)
 
@@ -200,7 +213,7 @@ class Table:
         for mark, sign in ((POINT, "."), (COMMA, ",")):
             if mark in decimal and mark not in grouping:
                 continue
-            for line, group in groups:
+            for line, group in (pair for pair in groups if pair[1].doubt.size):
                 doubtful = group.doubt == mark
                 if mark in grouping and mark not in decimal:
                     group.values[doubtful] = np.round(group.values[doubtful] * 1000)
@@ -231,25 +244,25 @@ class _Block:
             raise self._error(row, f"a cell is longer than the limit of {MAX_CELL} bytes")
         if self._has_spaces:
             sizes = Cells(self._bytes, self._edges[:-1] + 1, self._edges[1:].copy()).length
-        filled = np.add.reduceat(sizes, self._first) > 0
-        self._check_widths(sizes, cut_short=filled[-1] and not text.endswith("\n"))
-        # Notes, and the header again where files were joined.
+        totals, lead = np.add.reduceat(sizes, self._first), self._bytes[self._edges[self._first] + 1]
+        is_note = (lead == ord("#")) & ((self._count != table.width) | (totals == sizes[self._first]))
+        filled = (totals > 0) & ~is_note
+        self._check_widths(sizes, filled, cut_short=filled[-1] and not text.endswith("\n"))
+        # The header comes again where files were joined.
         header = separator.join(table.header).casefold()
-        lead = self._bytes[self._edges[self._first] + 1]
-        filled &= lead != ord("#")
         for row in np.flatnonzero(filled & (lead | 32 == header.encode()[0] | 32) & (self._count == table.width)):
             start, stop = self._edges[[self._first[row], self._first[row] + table.width]]
             filled[row] = self._bytes[start + 1 : stop].tobytes().decode().casefold() != header
         self._first, self._count, self.line = self._first[filled], self._count[filled], self.line[filled]
 
-    def _check_widths(self, sizes: np.ndarray, cut_short: bool) -> None:
+    def _check_widths(self, sizes: np.ndarray, filled: np.ndarray, cut_short: bool) -> None:
         width = self._table.width
         if cut_short and self._count[-1] < min(width, self._count[-2:].max()):
             raise self._error(-1, "the file is cut off in the middle of this line")
         if self._count.max() > width:
             before = np.append(0, np.cumsum(sizes))
             spills = before[self._first + self._count] > before[self._first + np.minimum(self._count, width)]
-            spills &= self._bytes[self._edges[self._first] + 1] != ord("#")
+            spills &= filled
             if spills.any():
                 row = int(spills.argmax())
                 hint = "; with decimal commas, separate cells by semicolons" if self._table.separator == "," else ""
@@ -284,6 +297,28 @@ class _Block:
 
     def _error(self, row: int | np.integer, cause: str) -> InputError:
         return InputError(f"line {self.line[row]}: {cause}", self._table.path)
+
+
+def _regular_block(
+    text: str, separator: str, first_line: int, count: int, width: int, numbers: Sequence[int], names: Sequence[int]
+) -> _Part | None:
+    from poseviewer.formats import table_kernel
+
+    uses = np.zeros(width, np.int64)
+    uses[list(numbers)], uses[list(names)] = np.arange(len(numbers)) + 1, -np.arange(len(names)) - 1
+    if not text.endswith("\n") or np.count_nonzero(uses) < len(numbers) + len(names):
+        return None
+    data = text.encode()
+    values, codes = np.empty((len(numbers), count)), np.empty((len(names), count), np.int32)
+    spans = np.zeros((len(names), table_kernel.MOST_NAMES, 2), np.int64)
+    outcome = table_kernel.scan_lines(np.frombuffer(data, np.uint8), ord(separator), uses, values, codes, spans)
+    if outcome == table_kernel.IRREGULAR:
+        return None
+    marks = {POINT} if outcome == table_kernel.CERTAIN_POINT else set()
+    found = (places[: column.max() + 1].tolist() for places, column in zip(spans, codes, strict=True))
+    texts = [[data[start:stop].decode().strip() for start, stop in places] for places in found]
+    group = Numbers(values, np.empty(0, np.uint8), marks, set())
+    return first_line + np.arange(count), [group], list(map(Names, texts, codes))
 
 
 def _join_names(blocks: Sequence[Names]) -> Names:

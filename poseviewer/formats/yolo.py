@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from PIL import ExifTags, Image
 
 from poseviewer.body.known_skeletons import skeleton_from_file, skeleton_of_size
 from poseviewer.body.skeleton import Skeleton
@@ -22,7 +23,7 @@ from poseviewer.formats.label_file import (
 from poseviewer.formats.limits import check_points
 from poseviewer.formats.text import MAX_SETTINGS_BYTES, files_of, new_folder, read_text, read_yaml, reading
 from poseviewer.labels.poses import Origin, Visibility
-from poseviewer.media.images import IMAGE_SUFFIXES
+from poseviewer.media.images import list_images
 from poseviewer.support.errors import InputError
 from poseviewer.support.files import StrPath
 
@@ -44,7 +45,8 @@ def load_yolo(path: StrPath, size: Size | None = None) -> LabelFile:
         settings, count, depth = _layout(path, table)
         check_points(len(table), count)
         size = size or picture_size(*settings.get("image_size", (0, 0)))
-        pictures = [_picture(file, size) for file in files]
+        images = {folder: _images_for(folder) for folder in {file.parent for file in files}}
+        pictures = [_picture(file, images[file.parent].get(file.stem), size) for file in files]
         numbers = number_pictures(pictures)
         frames = [numbers[number] for number, _ in lines]
         points = table[:, _BOX : _BOX + count * depth].reshape(len(table), count, depth)
@@ -143,18 +145,19 @@ def _skeleton(settings: Mapping[str, Any], count: int) -> Skeleton:
     return replace(skeleton, pairs=tuple((i, twin) for i, twin in enumerate(mirror) if i < twin))
 
 
-def _picture(file: Path, size: Size | None) -> Picture:
-    from PIL import Image
-
-    parts = list(file.absolute().parent.parts)
+def _images_for(folder: Path) -> dict[str, Path]:
+    """By their names without the ending: those beside the labels, or where "images" stands for "labels"."""
+    parts = list(folder.absolute().parts)
     if "labels" in parts:
         parts[len(parts) - 1 - parts[::-1].index("labels")] = "images"
-    for folder in dict.fromkeys([Path(*parts), file.absolute().parent]):
-        endings = (ending for suffix in IMAGE_SUFFIXES for ending in (suffix, suffix.upper()))
-        if image := next((image for ending in endings if (image := folder / (file.stem + ending)).is_file()), None):
-            with suppress(OSError, Image.DecompressionBombError), Image.open(image) as opened:
-                turned = opened.format == "JPEG" and opened.getexif().get(0x0112, 1) > 4
-                return Picture.named(image.name, (opened.height, opened.width) if turned else opened.size)
+    return {image.stem: image for place in (folder, Path(*parts)) if place.is_dir() for image in list_images(place)}
+
+
+def _picture(file: Path, image: Path | None, size: Size | None) -> Picture:
+    if image:
+        with suppress(OSError, Image.DecompressionBombError), Image.open(image) as opened:
+            turned = opened.format == "JPEG" and opened.getexif().get(ExifTags.Base.Orientation, 1) in (5, 6, 7, 8)
+            return Picture.named(image.name, (opened.height, opened.width) if turned else opened.size)
     if size is None:
         raise InputError("YOLO gives shares of the picture, and its image is not here; give --size WIDTHxHEIGHT", file)
     return Picture.named(file.stem + ".png", size)
@@ -171,25 +174,26 @@ def save_yolo(path: StrPath, file: LabelFile) -> None:
 def write_labels(folder: Path, file: LabelFile) -> None:
     """YOLO refuses a picture with a point outside it, so such points are written as absent."""
     folder.mkdir(parents=True)
-    for frame in file.frames:
-        picture, poses = file.picture(frame), file.poses.at(frame)
-        if picture.size is None:
-            raise InputError("YOLO needs the size of the pictures; give --size WIDTHxHEIGHT")
-        lines = []
-        for shares, visibility in zip(poses.xy / picture.size, poses.visibility, strict=True):
-            inside = ((shares >= 0) & (shares <= 1)).all(1)
-            if inside.any():
-                low, high = shares[inside].min(0), shares[inside].max(0)
-                margin = _BOX_MARGIN * ((high - low) * picture.size).max() / np.array(picture.size)
-                low, high = np.maximum(low - margin, 0), np.minimum(high + margin, 1)
-                flags = np.where(visibility == Visibility.VISIBLE, 2, 1)
-                points = np.where(inside[:, None], np.column_stack([shares, flags]), 0)
-                values = np.concatenate([[0], (low + high) / 2, high - low, points.ravel()]).round(7).tolist()
-                lines.append(" ".join(f"{value:.7f}".rstrip("0").rstrip(".") for value in values) + "\n")
+    poses, pictures = file.poses, {frame: file.picture(frame) for frame in file.frames}
+    if not all(picture.size for picture in pictures.values()):
+        raise InputError("YOLO needs the size of the pictures; give --size WIDTHxHEIGHT")
+    sizes = np.array([pictures[frame].size for frame in poses.frame.tolist()], float).reshape(-1, 2)
+    shares = poses.xy / sizes[:, None]
+    inside = ((shares >= 0) & (shares <= 1)).all(-1, keepdims=True)
+    low, high = (extreme.reduce(np.where(inside, shares, np.nan), 1) for extreme in (np.fmin, np.fmax))
+    margin = _BOX_MARGIN * ((high - low) * sizes).max(1, keepdims=True) / sizes
+    low, high = np.maximum(low - margin, 0), np.minimum(high + margin, 1)
+    flags = np.where(poses.visibility == Visibility.VISIBLE, 2, 1)[..., None]
+    points = np.where(inside, np.concatenate([shares, flags], -1), 0).reshape(len(poses), 3 * len(poses.skeleton))
+    table, layout = np.hstack([(low + high) / 2, high - low, points]), "0" + " %.7g" * (4 + points.shape[1]) + "\n"
+    lines: dict[int, list[str]] = {frame: [] for frame in pictures}
+    for row in np.flatnonzero(inside.any((1, 2))).tolist():
+        lines[int(poses.frame[row])].append(layout % tuple(table[row].tolist()))
+    for frame, picture in pictures.items():
         target = folder / f"{picture.stem}.txt"
         if target.exists():
             raise InputError(f"two pictures are named {picture.stem}, and YOLO names its files after them")
-        target.write_text("".join(lines), encoding="utf-8")
+        target.write_text("".join(lines[frame]), encoding="utf-8")
 
 
 def write_description(folder: Path, skeleton: Skeleton, more: Mapping[str, Any]) -> None:

@@ -44,6 +44,8 @@ RESAVED = {
     "rows in another order": lambda text: "".join([(lines := text.splitlines(True))[0], *lines[:0:-1]]),
     "two files joined": lambda text: text.replace("\n1,0,head", "\n" + text.split("\n")[0] + "\n1,0,head"),
     "whole numbers with decimals": lambda text: re.sub(r"(?m)^(\d+),0,", r"\1.0,0.00,", text),
+    "many decimals": lambda text: re.sub(r"\.\d+", lambda digits: digits[0] + "0" * 19, text),
+    "notes": lambda text: text.replace("\n1,0,head", "\n# second frame, blurred\n1,0,head"),
     "all at once": lambda text: "\ufeffMy trial;;\r\n;;\r\n" + german(text).title().replace(";", "; "),
 }
 
@@ -80,6 +82,7 @@ def test_the_rest_of_the_file_settles_what_a_mark_means(cells, values, write):
         (HEADER + "\n0,0,head,abc,3\n", "line 3: 'abc' in column 4 is not a number"),
         (HEADER + "0,0,head,1,\n", "line 2: give all of x, y"),
         (HEADER + "0,0,head,1,2\n0,0,Head,3,4\n", "line 3: this frame, person and landmark are also in line 2"),
+        (HEADER + "#N/A,0,head,1,2\n", "line 2: frame must be a whole number"),
         (HEADER + "-1,0,head,1,2\n", "line 2: frame must be a whole number"),
         (HEADER + "0,0.5,head,1,2\n", "line 2: person must be a whole number"),
         (HEADER + "0,0,,1,2\n", "line 2: the landmark has no name"),
@@ -99,6 +102,21 @@ def test_what_is_ambiguous_or_wrong_is_refused_with_its_line(text, message, writ
     with pytest.raises(InputError, match=re.escape(message)) as error:
         load_landmark_csv(path)
     assert str(error.value).startswith(str(path))
+
+
+def test_the_kernel_reads_what_numpy_does(labels, tmp_path, write, monkeypatch, assert_same):
+    save_landmark_csv(tmp_path / "clean.csv", labels)
+    text, outcomes, regular = (tmp_path / "clean.csv").read_text(), [], table._regular_block
+    monkeypatch.setattr(table, "_BLOCK_CHARACTERS", 500)
+    monkeypatch.setattr(table, "_COMPILE_FROM", {True: 0, False: 0})
+    monkeypatch.setattr(table, "_regular_block", lambda *block: outcomes.append(regular(*block)) or outcomes[-1])
+    load_landmark_csv(tmp_path / "clean.csv")
+    assert len(outcomes) > 3
+    assert all(outcomes)
+    for change in RESAVED.values():
+        assert_same(load_landmark_csv(write(change(text))), labels, "frame person time xy xyz visibility origin")
+    with pytest.raises(InputError, match="line 47: '-x' in column 4"):
+        load_landmark_csv(write(text + "9,0,head,-x,2,,,,,,\n"))
 
 
 def test_numbers_are_read_and_written_as_python_does_across_blocks(tmp_path, monkeypatch):
