@@ -24,8 +24,8 @@ from poseviewer.priors.prior import Prior, load_prior
 from poseviewer.support.errors import InputError
 from poseviewer.support.files import StrPath
 from poseviewer.support.progress import SILENT, Cancelled, Progress
-from poseviewer.tracking.detections import sightings_of
 from poseviewer.tracking.following import Sighting, follow
+from poseviewer.tracking.point_votes import sightings_of
 from poseviewer.voting.source import VoteSource
 from poseviewer.voting.sources import load_source
 from poseviewer.voting.strategies import Strategy, strategy_named

@@ -23,11 +23,12 @@ class Estimate:
     body: Poses | None
     method: str
     camera: Camera  # of the first frame, where a folder's images differ in size
-    ground: Ground | None  # None without 3D, and for unrelated pictures
+    ground: Ground | None  # None without 3D
     height_given: bool
     vertical_given: bool
     identified: bool = True  # whether people are numbered as in the boxes or labels that were given
     warnings: tuple[str, ...] = ()
+    stills: bool = False
 
     @property
     def given(self) -> dict[str, bool]:
@@ -50,6 +51,7 @@ class Estimate:
         return {
             "camera": self.camera.to_json(),
             "ground": self.ground.to_json() if self.ground else None,
+            "stills": self.stills,
             "assumed": [name for name, given in self.given.items() if not given],
         }
 

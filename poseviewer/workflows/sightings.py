@@ -33,6 +33,7 @@ class Seen(NamedTuple):
     xy: np.ndarray  # (L, 2) float32
     confidence: np.ndarray  # (L,) float32
     rivals: np.ndarray | None  # as in `Track`
+    xyz: np.ndarray  # (L, 3) float32, the source's own guess or NaN
 
 
 class Sightings:
@@ -68,8 +69,15 @@ class Sightings:
     def add(self, sighting: Sighting, with_rivals: bool = True) -> None:
         look = sighting.observation
         rivals = rival_peaks(look.maps, look.xy) if with_rivals else None
+        xyz = np.full((len(look.xy), 3), np.nan) if look.xyz is None or not with_rivals else look.xyz
         self._seen[sighting.person].append(
-            Seen(sighting.frame, look.xy.astype(np.float32), look.confidence.astype(np.float32), rivals)
+            Seen(
+                sighting.frame,
+                look.xy.astype(np.float32),
+                look.confidence.astype(np.float32),
+                rivals,
+                xyz.astype(np.float32),
+            )
         )
         self.certainties.append(look.certainty)
         for row, apart in [] if self.identified else self._near(sighting):
@@ -91,6 +99,7 @@ class Sightings:
                 person,
                 xy=np.reshape([one.xy for one in seen], (-1, len(self.skeleton), 2)),
                 confidence=np.reshape([one.confidence for one in seen], (-1, len(self.skeleton))),
+                xyz=np.reshape([one.xyz for one in seen], (-1, len(self.skeleton), 3)),
                 time=self.times[frames],
                 origin=Origin.ESTIMATED,
             )

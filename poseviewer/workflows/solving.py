@@ -141,7 +141,16 @@ def conclude(
     people = solved.poses.people
     height_given = all(conditions.height_of(person) for person in people) if people else bool(conditions.heights)
     return Estimate(
-        solved.poses, solved.body, method, camera, ground, height_given, vertical_given, identified, tuple(notes)
+        solved.poses,
+        solved.body,
+        method,
+        camera,
+        ground,
+        height_given,
+        vertical_given,
+        identified,
+        tuple(notes),
+        conditions.stills,
     )
 
 

@@ -26,7 +26,7 @@ _PIECE, _MARGIN = 300, 0.7
 # The seconds that an error of the proposal lasts, across the view and in depth.
 LASTS = np.array([0.2, 0.2, 0.3])
 TRUST = np.array([0.5, 0.5, 1.0])
-DRIFT = np.array([0.0, 0.0, 1.0])
+DRIFT = np.array([0.0, 0.0, 2.0])
 POINT_STIFFNESS, BONE_STIFFNESS, DEPTH_STIFFNESS = 0.7, 0.5, 1.0
 NEAREST, FARTHEST = 0.2, 300.0
 _LONGEST_STEP = 0.5

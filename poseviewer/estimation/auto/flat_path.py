@@ -81,6 +81,8 @@ def settle_sides(track: Track, scale: np.ndarray, clock: Clock) -> Track:
 
     order = orders[rows[:, 0], _path(costs[:, None], steps, clock)[:, 0]]
     columns = {name: getattr(poses, name)[rows, order] for name in ("xy", "confidence", "visibility", "origin")}
+    # A source that mistook the sides has mistaken the depths too.
+    columns["xyz"] = np.where((order == np.arange(len(mirror)))[..., None], poses.xyz, np.nan)
     return Track(replace(poses, **columns), None if track.rivals is None else track.rivals[rows, order])
 
 

@@ -15,8 +15,8 @@ _RATIOS = np.exp(np.linspace(-0.2, 0.2, 41)).astype(np.float32)
 # How much each bone stretches at the least, as a share of its length. Only the long bones of the limbs are rigid.
 STRETCH = np.array([0.015, 0.04, *[0.05, 0.008, 0.008] * 2, *[0.008, 0.005, 0.005] * 2])
 LOOSENESS = np.array([0.0, 0.015, 0.03, 0.06])
-PRIOR, ASYMMETRY, LASTS, SLACK, BLUR, WIDEN = 0.05, 0.015, 0.3, 1.5, 0.4, 1.3
-SCALE_ERROR = 0.005
+PRIOR, ASYMMETRY, LASTS, SLACK, BLUR, WIDEN = 0.05, 0.015, 0.3, 2.5, 0.4, 1.3
+SCALE_ERROR, LOOSE_SLACK = 0.005, 4.0
 
 
 class Lengths(NamedTuple):
@@ -85,4 +85,4 @@ def judge_lengths(points: np.ndarray, proposal: Proposal, noise: np.ndarray, clo
     belief = np.exp((evidence - evidence.max()) / 4)
     belief /= belief.sum()
     metres = guess * (belief @ (joint @ _RATIOS / joint.sum(-1)))
-    return Lengths(metres, SLACK * metres * np.hypot(STRETCH, belief @ LOOSENESS))
+    return Lengths(metres, SLACK * metres * np.hypot(STRETCH, LOOSE_SLACK * belief @ LOOSENESS))

@@ -17,7 +17,7 @@ from poseviewer.estimation.auto.fit import Sight, fit, onto_rays, place
 from poseviewer.estimation.auto.flat_path import choose_peaks, settle_sides
 from poseviewer.estimation.auto.lengths import Foreshortening, judge_lengths, proposed_lengths
 from poseviewer.estimation.auto.noise import judge_noise, root_offsets
-from poseviewer.estimation.auto.proposal import Proposal, propose
+from poseviewer.estimation.auto.proposal import Proposal, propose, with_guess
 from poseviewer.estimation.auto.smoothing import smooth
 from poseviewer.estimation.auto.track import Track, units_per_metre
 from poseviewer.estimation.conditions import Conditions
@@ -116,7 +116,7 @@ def usable_rows(flat: Flat) -> np.ndarray:
     return after - before <= 0.501
 
 
-def estimate_motion(track: Track, conditions: Conditions, progress: Progress = SILENT) -> Motion:
+def estimate_motion(track: Track, conditions: Conditions, progress: Progress = SILENT, thorough: bool = True) -> Motion:
     """2D for any skeleton, and 3D for one that maps onto the body."""
     flat = flatten(track, conditions.stills)
     if not maps_onto_body(track.poses.skeleton):
@@ -180,6 +180,8 @@ def _solve(flat: Flat, conditions: Conditions, progress: Progress) -> tuple[np.n
         up = unit(Clock(poses.time).average(proposal.up, _UP_REACH))
     proposal = propose(rays, told(WHITE_TOLD_AGAIN), clock, up, VIEWS)
     lengths = proposed_lengths(proposal)
+    if np.isfinite(poses.xyz).any():
+        proposal = with_guess(proposal, poses.xyz, clock)
     points = fit(points, sight, proposal, lengths, 1)
     if not conditions.stills:
         lengths = judge_lengths(

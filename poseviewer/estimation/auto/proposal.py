@@ -4,13 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from poseviewer.body.kinematics import MIRRORED_LIMBS
+from poseviewer.body.kinematics import MIRRORED_LIMBS, dot
 from poseviewer.body.skeleton import BODY
+from poseviewer.estimation.auto.bones import bones_of
 from poseviewer.estimation.auto.clock import Clock
 from poseviewer.estimation.auto.network import UNIT, Output, builtin_network
 from poseviewer.estimation.auto.windows import TAPS, encode
 
 _BATCH = 256
+GUESS_REACH, GUESS_GAIN, GUESS_SPREAD = 0.09, 1.0, np.full(14, 0.08)
 _MIRROR = np.array([-1, 1, 1], np.float32)
 
 
@@ -36,6 +38,18 @@ def propose(
         for rows in (slice(start, start + _BATCH) for start in range(0, len(rays), _BATCH))
     ]
     return Proposal(*(np.concatenate(column).astype(float, order="C") for column in zip(*parts, strict=True)))
+
+
+def with_guess(proposal: Proposal, guess: np.ndarray, clock: Clock) -> Proposal:
+    """The proposal with its depths drawn towards a source's own 3D (N, 15, 3), in millimetres, where it has any.
+
+    A network that sees the picture knows things that no set of 2D points tells, such as which arm is in front.
+    """
+    depths = clock.average(bones_of(guess)[..., 2] / 1000, GUESS_REACH) * GUESS_GAIN
+    away, spread = proposal.axes[:, None, 2], proposal.spread[..., 1]
+    share = np.isfinite(depths) * spread**2 / (spread**2 + GUESS_SPREAD**2)
+    change = share * np.nan_to_num(depths - dot(proposal.bones, away))
+    return proposal._replace(bones=proposal.bones + change[..., None] * away)
 
 
 def _windows(rays: np.ndarray, clock: Clock, rows: slice) -> np.ndarray:
