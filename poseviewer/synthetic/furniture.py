@@ -1,9 +1,10 @@
 """Things that stand or hang against a wall, which is the plane z = 0. Each is centred on x = 0 and faces +z."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import ArrayLike
 
 from poseviewer.synthetic.meshes import Patch, blob, block, loft, rounded, sheet, turn_about
 from poseviewer.synthetic.textures import artwork, filled, landscape, mottled, paint_ellipse, wood
@@ -14,9 +15,9 @@ _OAK, _WHITE, _STEEL = (176, 132, 88), (238, 236, 230), (52, 54, 60)
 Furniture = Callable[[Generator, np.ndarray], Iterator[Patch]]
 
 
-def _round(rows: list[tuple[float, float]], texture: object, rounds: int = 1) -> Patch:
+def _round(rows: Sequence[tuple[float, float]], texture: ArrayLike, rounds: int = 1) -> Patch:
     """A turned shape from rows of (y, radius)."""
-    return loft(rounded([(y, radius, radius, 0) for y, radius in rows], rounds), np.asarray(texture), 14)
+    return loft(rounded([(y, radius, radius, 0) for y, radius in rows], rounds), texture, 14)
 
 
 def _legs(width: float, depth: float, height: float, rgb: tuple[int, ...]) -> Iterator[Patch]:

@@ -32,7 +32,7 @@ def mottled(random: Generator, rgb: ArrayLike, strength: float = 0.03, size: int
 
 def paint_ellipse(image: np.ndarray, centre: ArrayLike, radii: ArrayLike, rgb: ArrayLike, opacity: float = 1) -> None:
     """Paint in place, with a soft edge. The centre and the radii are shares of the width and the height."""
-    (x, y), (x_radius, y_radius) = np.multiply([centre, radii], image.shape[1::-1])
+    (x, y), (x_radius, y_radius) = np.array([centre, radii]) * image.shape[1::-1]
     top, left = max(int(y - y_radius - 1), 0), max(int(x - x_radius - 1), 0)
     part = image[top : int(y + y_radius + 2), left : int(x + x_radius + 2)]
     rows, columns = np.ogrid[top : top + len(part), left : left + part.shape[1]]

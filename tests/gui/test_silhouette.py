@@ -27,8 +27,10 @@ def view_of(window, settle, tmp_path):
         settle()
         window.state.workspace_requested.emit("Inspect")
         window.editor.workspace("Inspect").modes[Mode.SILHOUETTE].trigger()
+        view = window.findChild(SilhouetteView)
+        assert view.session.hint == "Following the silhouette…"
         settle()
-        return window.findChild(SilhouetteView)
+        return view
 
     return view_of
 

@@ -10,6 +10,7 @@ import numpy as np
 # A colour that differs by less than this in every channel is the same colour.
 _SAME_COLOUR = 22
 _STRIPS, _VOTERS = 16, 15
+NEIGHBOURS = np.ones((3, 3), np.uint8)
 _TILES = 10
 _NOISE = 1.5
 
@@ -30,13 +31,13 @@ def _median(images: np.ndarray) -> np.ndarray:
 
 
 def _differs(frame: np.ndarray, scene: np.ndarray) -> np.ndarray:
-    return ~cv2.inRange(cv2.absdiff(frame, scene), (0,) * 3, (_SAME_COLOUR,) * 3)
+    return cv2.bitwise_not(cv2.inRange(cv2.absdiff(frame, scene), (0,) * 3, (_SAME_COLOUR,) * 3))
 
 
 def _busy_columns(frames: Sequence[np.ndarray]) -> np.ndarray:
     """(frames, strips): where across the picture the person is, from 0 to 1, even while they keep still."""
     small = [cv2.blur(frame, (3, 3))[::3, ::3].copy() for frame in frames]
-    steps = [cv2.erode(_differs(matched_exposure(a, b), b), None) for a, b in pairwise(small)]
+    steps = [cv2.erode(_differs(matched_exposure(a, b), b), NEIGHBOURS) for a, b in pairwise(small)]
     changes = np.array(
         [cv2.resize(step.astype(np.float32), (_STRIPS, 1), interpolation=cv2.INTER_AREA)[0] for step in steps]
     )
@@ -80,21 +81,21 @@ def _remove_ghosts(scene: np.ndarray, frame: np.ndarray) -> None:
     """
     scene_edges, frame_edges = (
         np.minimum(
-            cv2.morphologyEx(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), cv2.MORPH_GRADIENT, None), 3 * _SAME_COLOUR
+            cv2.morphologyEx(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), cv2.MORPH_GRADIENT, NEIGHBOURS), 3 * _SAME_COLOUR
         )
         for image in (scene, frame)
     )
-    changed = cv2.morphologyEx(_differs(frame, scene), cv2.MORPH_OPEN, None)
+    changed = cv2.morphologyEx(_differs(frame, scene), cv2.MORPH_OPEN, NEIGHBOURS)
     for outline in cv2.findContours(changed, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]:
         x, y = outline[:, 0].T
         if len(outline) > 40 and scene_edges[y, x].sum() > 1.6 * frame_edges[y, x].sum():
             patch = cv2.drawContours(np.zeros_like(changed), [outline], 0, 255, cv2.FILLED)
-            cv2.copyTo(frame, cv2.dilate(patch, None, iterations=4), scene)
+            cv2.copyTo(frame, cv2.dilate(patch, NEIGHBOURS, iterations=4), scene)
 
 
 def without_people(frame: np.ndarray, scene: np.ndarray) -> np.ndarray:
     """The frame, with the scene wherever the two plainly differ."""
-    return cv2.copyTo(scene, cv2.dilate(_differs(frame, scene), None, iterations=2), frame.copy())
+    return cv2.copyTo(scene, cv2.dilate(_differs(frame, scene), NEIGHBOURS, iterations=2), frame.copy())
 
 
 def camera_moves(frames: Sequence[np.ndarray]) -> np.ndarray:
@@ -105,8 +106,8 @@ def camera_moves(frames: Sequence[np.ndarray]) -> np.ndarray:
     def tiles(grey: np.ndarray) -> np.ndarray:
         """(tiles, rows, columns), each less its mean, since light may change."""
         cut = grey[: height * _TILES, : width * _TILES].reshape(_TILES, height, _TILES, width).swapaxes(1, 2)
-        cut = cut.reshape(-1, height, width).astype(np.float32)
-        return cut - cut.mean((1, 2), keepdims=True)
+        values = cut.reshape(-1, height, width).astype(np.float32)
+        return values - values.mean((1, 2), keepdims=True)
 
     def power(values: np.ndarray) -> np.ndarray:
         return np.einsum("tyx,tyx->t", values, values) / values[0].size

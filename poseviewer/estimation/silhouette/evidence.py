@@ -63,7 +63,9 @@ def pick_person(
             continue
         track += not follows[best]
         yield (
-            last := Evidence(frame, time, mask, outlines[best], fits[best], track, np.sum(fits > POOREST_FIT / 2) > 1)
+            last := Evidence(
+                frame, time, mask, outlines[best], fits[best], track, int(np.sum(fits > POOREST_FIT / 2)) > 1
+            )
         )
 
 

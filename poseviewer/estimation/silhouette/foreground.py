@@ -5,7 +5,13 @@ from collections.abc import Generator, Sequence
 import cv2
 import numpy as np
 
-from poseviewer.estimation.silhouette.background import camera_moves, empty_scene, matched_exposure, without_people
+from poseviewer.estimation.silhouette.background import (
+    NEIGHBOURS,
+    camera_moves,
+    empty_scene,
+    matched_exposure,
+    without_people,
+)
 from poseviewer.media.source import Media
 from poseviewer.support.errors import InputError
 from poseviewer.support.progress import SILENT, Progress
@@ -14,7 +20,7 @@ _LONGEST_SIDE = 640
 _SCENE_SAMPLES = 48
 _SCENE_SECONDS = 10
 _FRAMES_BETWEEN_UPDATES = 15
-_FOREGROUND = 255
+_SHADOW = 127  # how OpenCV marks one
 
 
 def small_frames(media: Media, frames: range) -> Generator[np.ndarray, None, None]:
@@ -70,12 +76,12 @@ class Foreground:
     def mask(self, frame: np.ndarray) -> np.ndarray:
         """255 where something is in front of the scene. Shadows are not."""
         frame = matched_exposure(frame, self.scene)
-        mask = cv2.compare(self._subtractor.apply(frame, learningRate=0), _FOREGROUND, cv2.CMP_EQ)
-        mask = cv2.morphologyEx(cv2.medianBlur(mask, 3), cv2.MORPH_CLOSE, None)
+        mask = cv2.threshold(self._subtractor.apply(frame, learningRate=0), _SHADOW, 255, cv2.THRESH_BINARY)[1]
+        mask = cv2.morphologyEx(cv2.medianBlur(mask, 3), cv2.MORPH_CLOSE, NEIGHBOURS)
         self._seen += 1
         if self._seen % _FRAMES_BETWEEN_UPDATES == 0:
             # The scene follows slow changes of light, but never takes in a person who stands still.
-            empty = cv2.copyTo(self.scene, cv2.dilate(mask, None, iterations=4), frame.copy())
+            empty = cv2.copyTo(self.scene, cv2.dilate(mask, NEIGHBOURS, iterations=4), frame.copy())
             self._subtractor.apply(empty, learningRate=0.1)
             self.scene = cv2.addWeighted(self.scene, 0.8, empty, 0.2, 0)
         return mask

@@ -86,7 +86,7 @@ def _dynamics(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The linear law that best predicts the state's change, and the Brownian motion that covers the rest."""
     poses = assemble(frames.directions, lengths).reshape(len(frames.clip), -1)
-    rates = FPS * np.gradient(poses, axis=0)
+    rates = np.multiply(FPS, np.gradient(poses, axis=0))
     sides = (_states(subspace, poses, rates), _states(subspace, mirror_flat(poses), mirror_flat(rates)))
     now, then = (np.concatenate([side[rows + step] for side in sides]) for step in (0, 1))
     middle, change = (now + then) / 2, FPS * (then - now)

@@ -118,8 +118,8 @@ def load_silhouette_model(source: SilhouetteModel | StrPath | None = None) -> Si
         factors = np.zeros((*means.shape, means.shape[-1]))
         factors[..., *np.tril_indices(means.shape[-1])] = packed
         views = tuple(Mixture(*view) for view in zip(weights, means, factors @ factors.swapaxes(-1, -2), strict=True))
-        subspaces = {name: Subspace(**tree[name]) for name in ("poses", "descriptors")}
-        model = SilhouetteModel(**tree | subspaces | {"views": views})
+        tree.update({name: Subspace(**tree[name]) for name in ("poses", "descriptors")}, views=views)
+        model = SilhouetteModel(**tree)
         _check(model)
         return model
 

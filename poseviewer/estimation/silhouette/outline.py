@@ -42,7 +42,7 @@ class Outline:
     @property
     def solid(self) -> bool:
         """False for the mere rim that is left of someone whom the scene has taken in."""
-        return np.count_nonzero(self.distances < -2) > _LEAST_CORE * SIZE_IN_CROP**2
+        return int(np.count_nonzero(self.distances < -2)) > _LEAST_CORE * SIZE_IN_CROP**2
 
     def in_crop(self, boxes: np.ndarray) -> np.ndarray:
         """Boxes (N, 3) as a centre and a size in the pixels of `distances`."""
@@ -66,7 +66,7 @@ def _outline(mask: np.ndarray, extent: np.ndarray, camera: Camera) -> Outline | 
     if not np.isfinite(corners).all():
         return None
     warp = cv2.getPerspectiveTransform(corners.astype(np.float32), _MIDDLE + _CORNERS * CROP / 2)
-    upright = cv2.compare(cv2.warpPerspective(mask, warp, (CROP, CROP)), 127, cv2.CMP_GT)
+    upright = cv2.threshold(cv2.warpPerspective(mask, warp, (CROP, CROP)), 127, 255, cv2.THRESH_BINARY)[1]
     column, row, size = measure_box(upright)
     step = np.exp(crop[2]) / CROP
     box = crop + np.array([(column - _MIDDLE) * step / np.cos(crop[1]), (row - _MIDDLE) * step, np.log(size / CROP)])

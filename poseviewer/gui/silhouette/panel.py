@@ -9,7 +9,7 @@ from poseviewer.estimation.silhouette.belief import Belief
 from poseviewer.estimation.silhouette.model import SUFFIX, load_silhouette_model
 from poseviewer.formats.mocap import MOCAP_SUFFIXES
 from poseviewer.gui.silhouette.session import Session
-from poseviewer.gui.widgets import button, choice, column, heading, label, row
+from poseviewer.gui.widgets import Item, button, choice, column, heading, label, row
 from poseviewer.support.files import check_output
 from poseviewer.support.progress import Progress
 from poseviewer.workflows.silhouette_model import (
@@ -55,7 +55,15 @@ class SilhouettePanel(QWidget):
             button("Open…", self._ask_to_open, "folder-open-outline", tip="Use a silhouette model from a file"),
             button("Train…", self._ask_to_train, "school-outline", tip="Learn a model from your own motion capture"),
         )
-        items = [heading("This frame"), self.facts, self.density, heading("Model"), self.models, self.summary, files]
+        items: list[Item] = [
+            heading("This frame"),
+            self.facts,
+            self.density,
+            heading("Model"),
+            self.models,
+            self.summary,
+            files,
+        ]
         self.setLayout(column(*items, self.estimate, None, margin=10, spacing=8))
         session.changed.connect(self._show)
         self._show()

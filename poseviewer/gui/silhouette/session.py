@@ -48,7 +48,7 @@ class Session(QObject):
         block = self._blocks.get(self.state.frame // _BLOCK)
         if isinstance(block, str):
             return block
-        return "Following the silhouette…" if self._running else "Stopped. Move to another frame to start again."
+        return "Stopped. Move to another frame to go on." if self._running is None else "Following the silhouette…"
 
     def set_active(self, active: bool) -> None:
         self._active = active
