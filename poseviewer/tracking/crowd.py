@@ -5,7 +5,7 @@ in front. Each answer therefore goes to the track whose colours and path it fits
 coasts along its path until its person shows again.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -14,12 +14,12 @@ import numpy as np
 from poseviewer.body.box import Box
 from poseviewer.support.parallel import parallel_map
 from poseviewer.tracking.appearance import carry, colours_of, likeness
-from poseviewer.voting.source import Observation, VoteSource, same_person, settle
+from poseviewer.voting.source import Observation, VoteSource, covered, same_person, settle
 
 KEEP = 0.2  # the certainty below which a person is lost
 _COAST = 20  # frames for which a lost person is looked for along their path
 _REMEMBER = 300  # frames for which they can be recognised
-_ALIKE = 0.6  # the likeness that it takes to be recognised after being lost
+_ALIKE = 0.5  # the likeness that it takes to be recognised after being lost
 _MOST_REMEMBERED = 50
 
 
@@ -63,9 +63,18 @@ class Track:
         """How badly the look fits; infinite if it cannot be this person."""
         expected, alike = self.expected(), likeness(self.colours, look.colours)
         size = max(expected.longest_side, look.tight.longest_side)
-        strayed = float(np.linalg.norm(look.tight.centre - expected.centre)) / size / (0.5 + 0.04 * self.missed)
-        grown = abs(np.log(np.hypot(*look.tight[2:]) / np.hypot(*expected[2:]))) / (0.6 + 0.01 * self.missed)
-        if max(strayed, grown) > 1 or look.observation.certainty < self.least or (self.missed and alike < _ALIKE):
+        # Someone who was lost may as well have stopped as gone on.
+        away = min(
+            float(np.linalg.norm(look.tight.centre - box.centre)) + extra
+            for box, extra in ((expected, 0), (self.last.tight, 0.1 * size))
+        )
+        strayed = away / size / (0.5 + 0.06 * self.missed)
+        grown = abs(np.log(np.hypot(*look.tight[2:]) / np.hypot(*expected[2:]))) / (0.8 + 0.02 * self.missed)
+        if (
+            max(strayed, grown) > 1
+            or look.observation.certainty < self.least
+            or alike < _ALIKE - 0.2 * (not self.missed)
+        ):
             return np.inf
         return 2 * (1 - alike) + 0.5 * strayed + 0.5 * grown + 0.1 * bool(self.missed)
 
@@ -88,10 +97,16 @@ class Crowd:
 
     @property
     def visible(self) -> dict[int, Look]:
-        return {person: track.last for person, track in self.tracks.items() if not track.missed}
+        return {person: track.last for person, track in self.tracks.items() if not track.missed and person >= 0}
 
     def add(self, person: int, look: Look, least: float = KEEP) -> None:
         self.tracks[person] = Track(person, look, look.colours, least)
+
+    def mind(self, newcomers: Iterable[Look]) -> None:
+        """Follow people whom nobody asked for, under negative numbers, only so that no track strays onto them."""
+        if not any(track.missed for person, track in self.tracks.items() if person >= 0):
+            for look in newcomers:
+                self.add(min([0, *self.tracks]) - 1, look)
 
     def step(self, image: np.ndarray, found: Sequence[Look] = (), known: dict[int, Look] | None = None) -> list[Look]:
         """Move on to this image, in which a detector `found` some people and others are `known` for certain.
@@ -122,16 +137,19 @@ class Crowd:
                 track.missed += 1
             elif (look := given[person]) is not track.last:
                 track.take(look, not any(_touch(look, other) for other in given.values() if other is not look))
-        return [
-            look
-            for look in looks
-            if any(look is other for other in found) and not any(look is other for other in given.values())
-        ]
+        # Where a newcomer overlaps someone, they are more often a second look at that person. They can wait.
+        newcomers: list[Look] = []
+        for look in looks:
+            if any(look is other for other in found) and not any(
+                covered(look.tight, other.tight) > 0.5 for other in [*given.values(), *newcomers]
+            ):
+                newcomers.append(look)
+        return newcomers
 
-    def forget_the_long_gone(self) -> None:
-        lost = sorted((track for track in self.tracks.values() if track.missed), key=lambda track: track.missed)
-        for rank, track in enumerate(lost):
-            if track.missed > _REMEMBER or rank >= _MOST_REMEMBERED:
+    def forget_the_long_gone(self, keep: Container[int]) -> None:
+        lost = [track for track in self.tracks.values() if track.missed and track.person not in keep]
+        for rank, track in enumerate(sorted(lost, key=lambda track: track.missed)):
+            if track.missed > (_REMEMBER if track.person >= 0 else _COAST) or rank >= _MOST_REMEMBERED:
                 del self.tracks[track.person]
 
 

@@ -134,9 +134,9 @@ def _trace_back(
     traced: Boxes = {}
     for frame in progress.track(frames, len(frames), "Following people backwards"):
         image = media[frame]
-        lost = len(crowd.visible) < len(crowd.tracks)
-        found = _search(source, image) if lost and frame % (SEARCH_EVERY // 3) == 0 else []
-        crowd.step(image, found, _looks_in(source, image, seeds.get(frame, {}), 3))
+        found = _search(source, image) if (frames.start - frame) % (SEARCH_EVERY // 2) == 0 else []
+        crowd.mind(crowd.step(image, found, _looks_in(source, image, seeds.get(frame, {}), 3)))
+        crowd.forget_the_long_gone(keep=first)
         traced[frame] = {person: look.box for person, look in crowd.visible.items() if frame < first.get(person, 0)}
     return traced
 
@@ -153,7 +153,7 @@ def _walk(
         frame, image = item
         known = _looks_in(source, image, traced.get(frame, {}), 1) | _looks_in(source, image, seeds.get(frame, {}), 3)
         due = (frame - frames.start) % SEARCH_EVERY == 0 or frame == frames[-1]
-        return frame, image, _search(source, image) if due and not (seeds and everyone <= set(known)) else [], known
+        return frame, image, _search(source, image) if due else [], known
 
     def release() -> _Frame:
         frame = held.popleft()
@@ -166,8 +166,11 @@ def _walk(
     prepared = parallel_stream(prepare, _numbered(media, frames), ahead=SEARCH_EVERY // 2)
     for frame, image, found, known in progress.track(prepared, len(frames), "Following people"):
         absent = {person for person, track in crowd.tracks.items() if track.missed}
-        for look in crowd.step(image, found, known):
-            if not seeds:
+        newcomers = crowd.step(image, found, known)
+        if seeds:
+            crowd.mind(newcomers)
+        else:
+            for look in newcomers:
                 crowd.add(person := next(numbers), look)
                 absent.add(person)
         for person in absent & set(crowd.visible) - set(known):
@@ -175,8 +178,7 @@ def _walk(
         held.append(_Frame(frame, image, crowd.visible))
         if len(held) > SEARCH_EVERY:
             yield release()
-        if not seeds:
-            crowd.forget_the_long_gone()
+        crowd.forget_the_long_gone(keep=everyone)
     while held:
         yield release()
 

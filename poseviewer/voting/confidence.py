@@ -75,7 +75,7 @@ class Calibration:
             return cost, design.T @ (_logistic(odds) - right[known]) + pull * strayed
 
         # More votes must never mean less confidence, or pictures unlike the held-out ones would look sure.
-        bounds = [(slope / 4, None) for slope in _TYPICAL[:5]] + [(None, None)] * (landmarks + 1)
+        bounds = [(0.6 * slope, None) for slope in _TYPICAL[:5]] + [(None, None)] * (landmarks + 1)
         values = minimize(loss, typical, jac=True, bounds=bounds, options={"maxiter": 200}).x
         return cls(values[:5], values[5] + values[6:])
 

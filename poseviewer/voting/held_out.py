@@ -45,7 +45,7 @@ def judge(
     """Try the models on people and empty places that are new to them."""
     people, empties = ([source for source in held_out if source.empty == empty] for empty in (False, True))
     count = min(TRIALS, 15 * len(people))
-    sources = [*(people[k % len(people)] for k in range(count)), *empties[: count // 6]]
+    sources = [*(people[k % len(people)] for k in range(count)), *empties[: count // 4]]
 
     def attempt(k: int) -> _Trial:
         random = np.random.default_rng((seed, k, 6))

@@ -17,7 +17,7 @@ from poseviewer.voting.forest.cascade import Cascade
 from poseviewer.voting.forest.finder import PersonFinder
 from poseviewer.voting.ism import Ism
 from poseviewer.voting.shape_model import ShapeModel
-from poseviewer.voting.source import Detection, Observation, same_person, settle
+from poseviewer.voting.source import Detection, Observation, covered, same_person, settle
 from poseviewer.voting.strategies import COMBI, OW, Strategy
 from poseviewer.voting.vote_maps import VoteMaps
 from poseviewer.voting.votes import Matches
@@ -92,15 +92,17 @@ class Model:
         """Centre votes propose people, and those are kept whose landmarks can then be made out."""
         people: list[Detection] = []
         refused = 0
+        # A model that is seldom wrong at home is sure of real people, so it can ask for more.
+        least = float(np.fmax(_LEAST_CERTAINTY, 0.55 * self.held_out_accuracy))
         for hypothesis in self.finder.hypotheses(image, most=_MOST_PEOPLE):
             if any(_is_part(hypothesis.box, person.box) for person in people):
                 continue
             seen = self.observe(image, hypothesis.box)
-            if seen.certainty > _LEAST_CERTAINTY / 3 and (box := Box.around(seen.xy)) and box.longest_side:
+            if seen.certainty > least / 2 and (box := Box.around(seen.xy)) and box.longest_side:
                 seen = max(seen, settle(self, image, box, 2)[1], key=lambda look: look.certainty)
-            if seen.certainty >= _LEAST_CERTAINTY and (box := Box.around(seen.xy)) and box.longest_side:
+            if seen.certainty >= least and (box := Box.around(seen.xy)) and box.longest_side:
                 people = _without_doubles([*people, Detection(box, seen.certainty, seen)])
-            elif (refused := refused + 1) > 2 + len(people):
+            elif (refused := refused + 1) > 1 + len(people):
                 break
         return people
 
@@ -140,9 +142,7 @@ class Model:
 
 def _is_part(part: Box, whole: Box) -> bool:
     """Whether a box lies inside another and is much smaller, as that of a leg which was taken for a person does."""
-    inside = part.overlap(reach := whole.padded(0.12 * whole.longest_side))
-    area, room = part.width * part.height, reach.width * reach.height
-    return inside * (area + room) / (1 + inside) > 0.7 * area and np.hypot(*part[2:]) < 0.7 * np.hypot(*whole[2:])
+    return covered(part, whole) > 0.7 and np.hypot(*part[2:]) < 0.7 * np.hypot(*whole[2:])
 
 
 def _without_doubles(people: list[Detection]) -> list[Detection]:

@@ -61,6 +61,13 @@ def box_change(before: Box, after: Box) -> float:
     return float(abs(sides[1] - sides[0]).max() / before.longest_side)
 
 
+def covered(first: Box, second: Box) -> float:
+    """The share of the smaller box that lies in the other. Both are widened a little, as a person is by their flesh."""
+    a, b = (box.padded(0.06 * box.longest_side) for box in (first, second))
+    areas, overlap = (a.width * a.height, b.width * b.height), a.overlap(b)
+    return overlap * sum(areas) / (1 + overlap) / min(areas) if overlap else 0.0
+
+
 def settle(
     source: VoteSource, image: np.ndarray, box: Box, rounds: int = 3, pose: np.ndarray | None = None
 ) -> tuple[Box, Observation]:

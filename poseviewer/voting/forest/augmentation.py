@@ -18,7 +18,7 @@ ROUGH = 0.06
 BEND = 5.0
 STRETCH = 0.05
 BALANCE = 0.8
-COLOUR = 1.0
+COLOUR = 1.8
 _ALIKE = 0.06  # of the diagonal
 
 

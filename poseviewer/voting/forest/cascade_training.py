@@ -20,7 +20,7 @@ from poseviewer.voting.forest.view import View, context_pattern, crop_layout
 _BATCH = 20  # copies in one job for the pool
 _GALLERY = 48
 _EMPTY_EVERY = 10
-MUDDLE = 0.0
+MUDDLE = 0.8
 FAVOUR = 1
 
 

@@ -16,6 +16,7 @@ from poseviewer.voting.forest.trees import find_leaves, grow_tree, join_trees
 _SCENE_SIDE = 400  # pixels along the shorter side
 _SMALLEST = 0.25
 _ON_PERSON = 0.09  # of the diagonal: how far from a landmark a patch still shows the person
+_COPIES = 1200
 _PATCHES = 30  # from each copy of a person
 _SCENE_CROP = 160
 _ROUNDS = (2, 2, 4)  # trees; each round after the first looks hardest at the scenery that fooled those before
@@ -39,7 +40,7 @@ def scene_of(image: np.ndarray, people: Sequence[Box]) -> Scene:
 def train_finder(
     people: Sequence[Portrait], scenes: Sequence[Scene], variety: Variety, seed: int, progress: Progress = SILENT
 ) -> PersonFinder:
-    copies = min(400 + 4 * len(people), 1200)
+    copies = min(_COPIES // 3 + 4 * len(people), _COPIES)
     shares = [np.hypot(*box[2:]) / min(scene.image.shape[:2]) for scene in scenes for box in scene.people]
     smallest = float(np.clip(0.6 * np.percentile(shares, 5), 0.05, _SMALLEST))
     progress.update(0, "Learning to find people")

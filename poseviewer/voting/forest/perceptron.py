@@ -17,8 +17,8 @@ HIDDEN = 64
 FULL = 3.0  # the output for a landmark in the middle of the patch
 _BATCH = 256
 _RATE = 3e-3
-DROP = 0.0
-DECAY = 0.0
+DROP = 0.3
+DECAY = 0.3
 
 
 @dataclass(frozen=True, eq=False)
