@@ -20,7 +20,7 @@ def score(target: Target, poses: np.ndarray, position: np.ndarray) -> np.ndarray
     x = poses @ (cos_roll[:, None] * across - sin_roll[:, None] * down)
     y = poses @ (sin_roll[:, None] * across + cos_roll[:, None] * down)
     z = poses @ np.stack([-cos_tilt * sin_turn, sin_tilt, cos_tilt * cos_turn], 1)
-    left, right, top, bottom = (f(a[:, target.first_boxed :], 1) for a in (x, y) for f in (np.min, np.max))
+    left, right, top, bottom = (f(a, 1) for a in (x[:, target.boxed], y[:, target.boxed]) for f in (np.min, np.max))
     width, height, shift_x, shift_y = right - left, bottom - top, position[:, SHIFT_X], position[:, SHIFT_Y]
     scale = (target.width + target.height) * (1 + position[:, SIZE]) / (width + height)
     misfit = abs(scale * width - target.width) + abs(scale * height - target.height) + abs(shift_x) + abs(shift_y)
@@ -37,7 +37,7 @@ def run(search: Search, seed: int = 0) -> tuple[np.ndarray, int]:
     """Each swarm's best score, and the number of evaluations. Swarms stop by the same rule as in the kernels."""
     space, settings, random = search.space, search.settings, np.random.default_rng(seed)
     low, high = space.low[:, None], space.high[:, None]
-    results, evaluations = np.empty(len(space.poses), np.float32), 0
+    results, evaluations = np.empty(len(search.swarms.anchor), np.float32), 0
 
     def short_way(gap: np.ndarray) -> np.ndarray:
         gap[:, TURN] -= np.float32(2 * np.pi) * np.rint(gap[:, TURN] / np.float32(2 * np.pi))
@@ -46,11 +46,12 @@ def run(search: Search, seed: int = 0) -> tuple[np.ndarray, int]:
     for start in range(0, len(results), _BLOCK):
         which = np.arange(start, min(start + _BLOCK, len(results)))
         first, second, third = random.random((3, len(which), len(low), settings.particles), np.float32)
-        position, velocity = low + (high - low) * (first + second) / 2, 0.2 * (high - low) * (third - 0.5)
+        position, velocity = (first - second) * np.where(first > second, high, -low), 0.2 * (high - low) * (third - 0.5)
         position[:, TURN] = low[TURN] + (high - low)[TURN] * first[:, TURN]
         own_best, own_score = position.copy(), np.full((len(which), settings.particles), -np.inf, np.float32)
         for _ in range(settings.most_iterations):
-            scores = score(search.target, space.poses[which], position) + space.bonus[which, None]
+            poses = search.swarms.anchor[which, 0]
+            scores = score(search.target, space.poses[poses], position) + space.bonus[poses, None]
             evaluations += scores.size
             own_best = np.where((scores > own_score)[:, None], position, own_best)
             own_score = np.maximum(scores, own_score)

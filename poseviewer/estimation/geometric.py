@@ -10,7 +10,7 @@ from poseviewer.body.camera import Camera
 from poseviewer.body.kinematics import CHILDREN, LIMB_TO, PARENTS
 from poseviewer.body.skeleton import BODY, ROOT, Joint
 from poseviewer.estimation.geometric_depths import Limbs, Sight
-from poseviewer.estimation.geometric_gaps import fill_gaps
+from poseviewer.estimation.geometric_gaps import fill_gaps, fit_examples
 from poseviewer.estimation.geometric_ranking import Problem, Ranking
 from poseviewer.priors.joints import PART_LIMBS, JointStatistics, PartProbabilities
 from poseviewer.priors.prior import Prior, load_prior
@@ -25,7 +25,9 @@ _LENGTH_TOLERANCE = np.array([0.05, 0.12, *[0.14, 0.07, 0.12] * 2, *[0.12, 0.06,
 _MEASURED_TOLERANCE = np.full(len(BODY.limbs), 0.02)
 # Errors of a landmark's place, in millimetres on the body. A few fixed levels keep the tables that they need cached.
 _NOISE_LEVELS = np.array([12.0, 24.0, 40.0, 64.0])
-_OCCLUDED_NOISE, _GUESSED_NOISE = 40.0, 90.0
+_USUAL_NOISE, _OCCLUDED_NOISE, _GUESSED_NOISE = 18.0, 40.0, 90.0
+# From this much noise on, landmarks are drawn towards the example poses that fit them, which have this error.
+_DENOISED, _EXAMPLE_ERROR = 24.0, 35.0
 # Radians by which any limb, and the vertical, may differ from what was learned.
 _LIMB_SPREAD, _DOWN_SPREAD = 0.08, 0.2
 # Cameras look a little down more often than up.
@@ -102,11 +104,13 @@ def reconstruct(
         lengths = _fit_neck(prior.limb_lengths(height_mm), flat)
     fitting = _fitting_distance(projection(flat), lengths)
     if noise_mm is None:
-        noise_mm = _judge_noise(flat, fitting) if seen[[ROOT, *_HIPS]].all() else _NOISE_LEVELS[1]
+        noise_mm = _judge_noise(flat, fitting) if seen[[ROOT, *_HIPS]].all() else _USUAL_NOISE
     noise = np.where(known, noise_mm, _GUESSED_NOISE)
     if occluded is not None:
         noise = np.maximum(noise, np.where(occluded, _OCCLUDED_NOISE, 0))
     limb_noise = np.hypot(noise[PARENTS], noise[CHILDREN])
+    if not exact and noise_mm >= _DENOISED:
+        flat = _denoised(flat, noise_mm / fitting, _EXAMPLE_ERROR / fitting, prior)
     if not exact:
         # The lower spine and the hips are three measurements of one point.
         middle = flat[[ROOT, *_HIPS]].mean(0)
@@ -178,6 +182,12 @@ def _fitting_distance(sight: Sight, lengths: np.ndarray) -> float:
     """The z at which all the long limbs but one, which may be wrong, are no longer than they can be."""
     ratios = np.sort((sight.apart / lengths)[_LONG_LIMBS])
     return float(sight.rays[ROOT, 2] / max(ratios[-2], 0.2 * (sight.apart / lengths).max()))
+
+
+def _denoised(flat: np.ndarray, noise: float, example_error: float, prior: Prior) -> np.ndarray:
+    """Landmarks that are much farther from the examples than noise explains are an unusual pose, and move little."""
+    pull = fit_examples(flat, prior) - flat
+    return flat + pull * noise**2 / max(noise**2 + example_error**2, 0.5 * np.mean(pull**2))
 
 
 def _judge_noise(flat: np.ndarray, distance: float) -> float:

@@ -1,4 +1,4 @@
-"""Where missing landmarks probably are in the picture: where the example poses that fit the others have them."""
+"""Where missing or noisy landmarks probably are: where the example poses that fit the picture have them."""
 
 import numpy as np
 
@@ -24,6 +24,17 @@ def fill_gaps(flat: np.ndarray, prior: Prior) -> np.ndarray:
     seen = np.isfinite(flat).all(-1)
     if seen.all():
         return flat
+    guess = fit_examples(flat, prior)
+    # A guessed landmark moves with its seen neighbours.
+    neighbours = np.zeros((len(flat), len(flat)))
+    neighbours[PARENTS, CHILDREN] = neighbours[CHILDREN, PARENTS] = 1
+    shift = neighbours[:, seen] @ (flat - guess)[seen] / np.maximum(neighbours[:, seen].sum(1, keepdims=True), 1)
+    return np.where(seen[:, None], flat, guess + shift)
+
+
+def fit_examples(flat: np.ndarray, prior: Prior) -> np.ndarray:
+    """The weighted mean (15, 2) of the prior's poses, each seen from the side from which it fits the pose best."""
+    seen = np.isfinite(flat).all(-1)
     step = 1 + len(prior) // _MOST_POSES
     poses, shares = prior.poses[::step], prior.shares[::step]
     middle = flat[seen].mean(0)
@@ -45,10 +56,4 @@ def fill_gaps(flat: np.ndarray, prior: Prior) -> np.ndarray:
     best = pose, view[pose]
     weights = np.exp(fit[best] - fit[best].max())
     projected = (poses[pose] - centres[pose, None]) @ _VIEWS[view[pose]].transpose(0, 2, 1)
-    guess = middle + size * np.tensordot(weights / weights.sum() * agreement[best] / spread[best], projected, 1)
-
-    # A guessed landmark moves with its seen neighbours.
-    neighbours = np.zeros((len(flat), len(flat)))
-    neighbours[PARENTS, CHILDREN] = neighbours[CHILDREN, PARENTS] = 1
-    shift = neighbours[:, seen] @ (flat - guess)[seen] / np.maximum(neighbours[:, seen].sum(1, keepdims=True), 1)
-    return np.where(seen[:, None], flat, guess + shift)
+    return middle + size * np.tensordot(weights / weights.sum() * agreement[best] / spread[best], projected, 1)

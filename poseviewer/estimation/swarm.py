@@ -118,7 +118,7 @@ class Search:
         width, height = evidence.box
         costs = np.float32(settings.box_cost / (width + height)), np.float32(settings.lean_cost)
         focal = np.float32(evidence.focal)
-        self.target = kernels.Target(evidence.table.ravel(), focal, width, height, evidence.first_boxed, *costs)
+        self.target = kernels.Target(evidence.table.ravel(), focal, width, height, evidence.boxed, *costs)
         count, dimensions, particles = len(anchors), len(self.space.low), settings.particles
         self.swarms = kernels.Swarms(
             *np.empty((3, count, dimensions, particles), np.float32),

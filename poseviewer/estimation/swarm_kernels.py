@@ -50,7 +50,7 @@ class Target(NamedTuple):
     focal: np.float32
     width: np.float32
     height: np.float32
-    first_boxed: int
+    boxed: np.ndarray  # (15,) uint32
     box_cost: np.float32  # for each cell by which a side of the pose's box misses the person's
     lean_cost: np.float32  # for each squared radian of roll; tilt costs a quarter of it
 
@@ -152,12 +152,13 @@ def fit_box(target: Target, position: np.ndarray, turned: np.ndarray, shift: np.
 
     `shift` is (7, P); its last rows are scratch.
     """
-    count, size, first = position.shape[1], target.width + target.height, np.uint32(target.first_boxed)
+    count, size = position.shape[1], target.width + target.height
+    boxed = target.boxed
     for axis in range(2):
         for p in range(count):
-            low = high = turned[axis, first, p]
+            low = high = turned[axis, boxed[0], p]
             for j in range(1, _LANDMARKS):
-                value = turned[axis, j, p]
+                value = turned[axis, boxed[j], p]
                 low, high = value if value < low else low, value if value > high else high
             shift[3 + axis, p], shift[5 + axis, p] = low, high
     for p in range(count):
@@ -205,9 +206,10 @@ def _scatter(space: Space, swarms: Swarms, s: int, noise: np.ndarray) -> None:
         a, b, c = noise_start(s, 0, 3 * d), noise_start(s, 0, 3 * d + 1), noise_start(s, 0, 3 * d + 2)
         for p in range(count):
             first, second = noise[np.uint32(a + p)], noise[np.uint32(b + p)]
-            # Good fits are near the middle of the ranges of lean, shift and size.
-            share = (f32(p) + first) / f32(count) if d == TURN else first if d == ALONG else _HALF * (first + second)
-            swarms.position[s, d, p] = swarms.own_best[s, d, p] = low + span * share
+            evenly = low + span * ((f32(p) + first) / f32(count) if d == TURN else first)
+            # Good fits have little lean, shift or change of size.
+            near_zero = (first - second) * (low + span if first > second else -low)
+            swarms.position[s, d, p] = swarms.own_best[s, d, p] = evenly if d == TURN or d == ALONG else near_zero  # noqa: SIM109
         for p in range(count):
             swarms.velocity[s, d, p] = f32(0.2) * span * (noise[np.uint32(c + p)] - _HALF)
     for p in range(count):

@@ -11,10 +11,12 @@ from poseviewer.priors.prior import Prior
 from poseviewer.priors.splines import cut_splines
 
 _SHIFT = 0.08 * TABLE_SIZE
-# Turn, tilt (positive looks down on the person), roll, shift in x and y, and size.
-_RANGES = [(-np.pi, np.pi), (-0.6, 0.9), (-0.6, 0.6), (-_SHIFT, _SHIFT), (-_SHIFT, _SHIFT), (-0.2, 0.2)]
+# Turn, tilt (positive looks down on the person), roll, shift in x and y, and size. A rough box is mostly too large.
+_RANGES = [(-np.pi, np.pi), (-0.6, 0.9), (-0.6, 0.6), (-_SHIFT, _SHIFT), (-_SHIFT, _SHIFT), (-0.35, 0.15)]
 # A swarm finds one good place, so a long spline with many gets a swarm for every few supporting poses.
 _SPLINE_PIECE = 8
+# One swarm may settle on a lesser peak, so a small prior's poses get several each.
+_FEWEST_SWARMS = 256
 # What a pose gains for being e times as common as another.
 _COMMON_BONUS = 0.005
 
@@ -51,4 +53,4 @@ def search_space(prior: Prior) -> tuple[Space, np.ndarray]:
         floats(low),
         floats(high),
     )
-    return space, whole(anchors)
+    return space, whole(np.tile(anchors, (-(-_FEWEST_SWARMS // len(anchors)), 1)))

@@ -17,7 +17,7 @@ _BLOCK = 2048
 
 class Clusters(NamedTuple):
     centres: np.ndarray  # (K, 14, 3) limb directions
-    members: np.ndarray  # (N,) the centre that each pose belongs to
+    shares: np.ndarray  # (K,) of the poses that are nearest to each
 
 
 def select_examples(
@@ -43,17 +43,19 @@ def cluster_poses(
     centres = flat[select_examples(directions, spacing, progress.part(0, 0.4))]
     for done in (0.4, 0.6):
         progress.update(done)
-        members = _nearest(flat, centres)
+        members = nearest_poses(flat, centres)
         sums = np.zeros(centres.shape)
         np.add.at(sums, members, flat)
         sums = sums[np.bincount(members, minlength=len(sums)) >= fewest_members]
         centres = unit(sums.reshape(len(sums), -1, 3)).reshape(sums.shape).astype(np.float32)
     progress.update(0.8)
-    used, members = np.unique(_nearest(flat, centres), return_inverse=True)
-    return Clusters(centres[used].reshape(len(used), -1, 3), members)
+    used, counts = np.unique(nearest_poses(flat, centres), return_counts=True)
+    return Clusters(centres[used].reshape(len(used), -1, 3), counts / len(flat))
 
 
-def _nearest(flat: np.ndarray, centres: np.ndarray) -> np.ndarray:
+def nearest_poses(directions: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    """For each pose (N, 14, 3), the number of the nearest of the centres (K, 14, 3)."""
+    flat, centres = directions.reshape(len(directions), -1), centres.reshape(len(centres), -1)
     # All rows have the same length, so the nearest is the one with the largest product.
     blocks = (flat[start : start + _BLOCK] for start in range(0, len(flat), _BLOCK))
     return np.concatenate(parallel_map(lambda block: (block @ centres.T).argmax(1), blocks))

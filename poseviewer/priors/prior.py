@@ -1,7 +1,7 @@
 """A pose prior, and its file."""
 
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -72,7 +72,13 @@ def load_prior(source: Prior | StrPath = "examples") -> Prior:
         return _built_in(source.lower())
     if not Path(source).exists():
         raise InputError(f"this is neither a file nor a built-in prior ({', '.join(KINDS)})", source)
-    with read_archive(source, "prior", _VERSION) as tree:
+    status = Path(source).stat()
+    return _read(Path(source), (status.st_ino, status.st_mtime_ns, status.st_size))
+
+
+@lru_cache(maxsize=2)
+def _read(path: Path, _edition: object) -> Prior:
+    with read_archive(path, "prior", _VERSION) as tree:
         prior = Prior(
             tree["kind"],
             unit(np.asarray(tree["directions"], np.float32)),

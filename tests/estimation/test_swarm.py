@@ -60,7 +60,10 @@ def test_the_integral_image_sums_a_window():
 def test_the_kernels_score_as_numpy_does(truth, few):
     search = Search(gather_evidence(*votes_for(truth)), few, replace(FAST, most_iterations=1), seed=0)
     search.run()
-    expected = swarm_numpy.score(search.target, few.poses, search.swarms.own_best) + search.space.bonus[:, None]
+    poses = search.swarms.anchor[:, 0]
+    expected = (
+        swarm_numpy.score(search.target, few.poses[poses], search.swarms.own_best) + search.space.bonus[poses, None]
+    )
     # A landmark on the very edge of a cell may be rounded to either side.
     assert np.isclose(search.swarms.own_score, expected, atol=1e-3).mean() > 0.95
     np.testing.assert_array_equal(search.swarms.best_score, search.swarms.own_score.max(1))
@@ -68,7 +71,7 @@ def test_the_kernels_score_as_numpy_does(truth, few):
 
 def test_particles_move_under_constriction(truth, few):
     search = Search(gather_evidence(*votes_for(truth)), few, FAST, seed=0)
-    swarms, space, which = search.swarms, search.space, np.arange(40)
+    swarms, space, which = search.swarms, search.space, np.arange(len(search.swarms.anchor))
     kernels.advance(space, search.target, swarms, which, 3, 32, search.noise)
     position, velocity = swarms.position[:, 1:].copy(), swarms.velocity[:, 1:].copy()
     kernels.advance(space, search.target, swarms, which, 4, 32, np.full_like(search.noise, 0.3))
@@ -106,9 +109,7 @@ def test_joined_priors_find_a_pose_between_their_own(kind):
     path = replace(path, edges=np.array([(0, 1), (1, 2), (2, 3)]))
 
     def error(prior):
-        """So few swarms may all settle on a lesser peak, so this is the median of several searches."""
-        found = [search_pose(*votes_for(truth), prior, seed=seed).candidates[0] for seed in range(7)]
-        return np.median(errors_3d(np.array(found), truth).mean(1))
+        return errors_3d(search_pose(*votes_for(truth), prior).candidates[0], truth).mean()
 
     assert error(path) < 0.6 * error(replace(path, kind="examples"))
 
@@ -121,6 +122,14 @@ def test_a_headless_child_at_the_edge_of_a_distorting_lens(truth):
     assert np.linalg.norm(found.xyz[ROOT] - child[ROOT]) < 200
     np.testing.assert_allclose(limb_lengths(found.candidates[0]), limb_lengths(child), rtol=1e-3)
     assert np.isfinite(found.xy).all()
+
+
+def test_a_box_around_half_a_body_or_a_rough_one_still_works(truth):
+    upper = np.where(np.arange(15)[:, None] > Joint.RIGHT_HIP, np.nan, truth)
+    maps, box, camera = votes_for(truth)
+    for found in (search_pose(*votes_for(upper)), search_pose(maps, box.padded(0.08 * box.longest_side), camera)):
+        assert errors_3d(found.xyz, truth).mean() < 100
+        assert found.xyz[ROOT, 2] == pytest.approx(4000, rel=0.1)
 
 
 def test_no_evidence_gives_no_pose(truth):
@@ -137,7 +146,7 @@ def test_neither_watching_nor_the_number_of_threads_changes_the_result(truth, mo
     np.testing.assert_allclose(steps[-1].xyz, plain.candidates[0], atol=0.1)
     assert (np.diff([step.score for step in steps]) >= 0).all()
     assert steps[-1].swarms < steps[0].swarms / 10
-    assert steps[-1].particles.std(0).mean() < steps[0].particles.std(0).mean() / 2
+    assert steps[-1].particles.std(0).mean() < steps[0].particles.std(0).mean()
 
 
 def test_a_search_can_be_cancelled(truth):

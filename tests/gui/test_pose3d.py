@@ -15,6 +15,7 @@ from poseviewer.formats.calibration import load_camera
 from poseviewer.formats.landmark_csv import load_landmark_csv
 from poseviewer.formats.registry import save_poses
 from poseviewer.gui.estimating import lift_frames
+from poseviewer.gui.pose3d import motion_files
 from poseviewer.labels.poses import Origin
 from poseviewer.labels.project import LABELS, TRUTH
 from poseviewer.priors.prior import load_prior
@@ -75,6 +76,8 @@ def test_the_figure_follows_a_label_while_it_is_dragged(workspace, qtbot, settle
         assert label[0] - truth.xy[FRAME, Joint.HEAD, 0] == pytest.approx(step / page.canvas.view.scale[0], abs=0.1)
         np.testing.assert_allclose(state.camera.project(figure(page))[Joint.HEAD], label, atol=1)
     qtbot.mouseRelease(page.canvas, LEFT, pos=start + QPoint(12, 0))
+    settle()
+    assert not stored or abs(state.results.xyz[0] - before).max() > 50
     state.project.undo()
     settle()
     np.testing.assert_allclose(figure(page), before, atol=1e-6)
@@ -208,3 +211,24 @@ def test_motion_capture_is_played_and_becomes_a_prior(workspace, settle, truth, 
     assert page.prior.frames == len(truth)
     assert "broken.bvh" in page.report.toPlainText()
     assert workspace.prior_choice.prior.currentText() == "mine.pvprior"
+
+
+def test_an_unknown_marker_set_is_mapped_once_for_all_its_files(workspace, settle, truth, tmp_path, monkeypatch):
+    codes = {name: f"Q{index}Q" for index, name in enumerate(BODY.landmarks)}
+    header = "PathFileType\t4\nDataRate\tUnits\n30\tmm\nFrame#\tTime\t" + "\t\t\t".join(codes.values())
+    header += "\n\t\t" + "\t".join(f"{axis}{n}" for n in range(1, 16) for axis in "XYZ") + "\n"
+    rows = ("\t".join(map(str, [n + 1, n / 30, *(xyz * (1, -1, -1)).ravel()])) for n, xyz in enumerate(truth.xyz[:20]))
+    text, paths, asked = header + "\n".join(rows), [tmp_path / "a.trc", tmp_path / "b.trc"], []
+    for path in paths:
+        path.write_text(text)
+
+    def answer(_, error):
+        asked.append(error.markers)
+        return {name: [code] for name, code in codes.items()}
+
+    monkeypatch.setattr(motion_files, "ask_for_markers", answer)
+    page = workspace.show_page("Priors")
+    page.build(paths, tmp_path / "lab.pvprior")
+    settle()
+    assert asked == [list(codes.values())]
+    assert page.prior.frames == 40

@@ -26,8 +26,8 @@ from poseviewer.support.errors import InputError
 from poseviewer.support.progress import Progress
 
 _ABOUT = (
-    "Every method sees this one frame and the same votes, without labels or depth flips. Errors are against the truth, "
-    "where there is one. Drag any view to turn them all."
+    "Every method sees this one frame, the same box and the same votes, without labels or depth flips. Errors are "
+    "against the truth, where there is one. Drag any view to turn them all."
 )
 _FRAME_METHODS = ("auto", "geometric", "taylor")
 

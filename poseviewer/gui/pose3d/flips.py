@@ -9,8 +9,8 @@ from poseviewer.body.kinematics import CHILDREN, PARENTS
 from poseviewer.body.skeleton import BODY
 from poseviewer.drawing.figure import Figure
 from poseviewer.estimation.geometric_depths import NEARER, depth_signs
+from poseviewer.gui.label.tracker import Tracker
 from poseviewer.gui.scene_view import SceneView
-from poseviewer.gui.state import AppState
 from poseviewer.gui.widgets import button, column, heading, label, row
 from poseviewer.workflows.depths import depths_at, set_depths
 
@@ -20,9 +20,9 @@ _HINT = "Click a limb of the 3D figure to flip it towards or away from the camer
 class Flips(QWidget):
     """The first figure of `view` must be the selected person's whenever `mark` was given it."""
 
-    def __init__(self, state: AppState, view: SceneView) -> None:
+    def __init__(self, tracker: Tracker, view: SceneView) -> None:
         super().__init__()
-        self.state = state
+        self.state, self._tracker = tracker.state, tracker
         self._xyz: np.ndarray | None = None
         self.text = label(_HINT, "muted", wrap=True)
         self.forget = button("Forget", self._forget, tip="Let later estimates choose this frame's depths again")
@@ -47,7 +47,9 @@ class Flips(QWidget):
         if self._xyz is not None and state.opened:
             state.pause_requested.emit()
             depths[limb] = -(depths[limb] or depth_signs(self._xyz)[limb])
-            set_depths(*state.opened, state.frame, state.person, depths, "Flip a limb")
+            with state.opened[0].step("Flip a limb") as step:
+                set_depths(*state.opened, state.frame, state.person, depths, step.title)
+            self._tracker.corrected(step, state.person, state.frame, [])
             state.said.emit(_sentence(limb, depths[limb]))
 
     def _forget(self) -> None:

@@ -20,6 +20,7 @@ from poseviewer.drawing.view import View
 from poseviewer.estimation.geometric import FEWEST_LANDMARKS, Reconstruction, estimate_focal, reconstruct
 from poseviewer.estimation.taylor import reconstruct_taylor, taylor_scale
 from poseviewer.gui.canvas import Layer, VideoCanvas
+from poseviewer.gui.label.tracker import Tracker
 from poseviewer.gui.layers import BoxLayer, PoseLayer
 from poseviewer.gui.pose3d.flips import Flips
 from poseviewer.gui.pose3d.label_drag import LabelDrag
@@ -69,14 +70,15 @@ class _PeakLayer(Layer):
 class GeometryPage(Page):
     def __init__(self, state: AppState) -> None:
         super().__init__(state)
-        self._peaks, self._labels = _PeakLayer(), [PoseLayer(state), LabelDrag(state)]
+        tracker = Tracker(state, self)
+        self._peaks, self._labels = _PeakLayer(), [PoseLayer(state), LabelDrag(tracker)]
         self._boxes = BoxLayer(state)
         self.canvas, self.view = VideoCanvas(state), SceneView()
         self.view.setAccessibleName("Reconstruction")
         self.plot = CursorPlot("Probability against distance", "Distance (m)", "Probability", palette())
         self.plot.widget.setToolTip("Click to see the candidates at another distance")
         self.lay_out(self.canvas, self.view, self.plot)
-        self.flips = Flips(state, self.view)
+        self.flips = Flips(tracker, self.view)
         self.projection = choice({"Perspective": False, "Scaled orthographic (Taylor)": True}, self._start_over)
         self.points = choice({"The pose that is shown": False, "The peaks of the votes": True}, self._start_over)
         self.list = QTreeWidget(rootIsDecorated=False, uniformRowHeights=True, focusPolicy=Qt.FocusPolicy.TabFocus)

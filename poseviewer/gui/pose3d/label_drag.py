@@ -7,7 +7,7 @@ from PySide6.QtGui import QMouseEvent
 from poseviewer.drawing.view import View
 from poseviewer.gui.canvas import Layer
 from poseviewer.gui.label.commands import inside
-from poseviewer.gui.state import AppState
+from poseviewer.gui.label.tracker import Tracker
 from poseviewer.labels import edits
 from poseviewer.labels.store import Step
 
@@ -15,10 +15,10 @@ _REACH = 9  # screen units
 
 
 class LabelDrag(Layer):
-    """The point becomes a manual label. The whole drag is one step of the history."""
+    """The point becomes a manual label. The drag, and what is solved again around it, are one step of the history."""
 
-    def __init__(self, state: AppState) -> None:
-        self.state = state
+    def __init__(self, tracker: Tracker) -> None:
+        self.state, self._tracker = tracker.state, tracker
         self._step: Step | None = None
         self._target = (0, 0)
         self._offset = np.zeros(2)
@@ -45,7 +45,10 @@ class LabelDrag(Layer):
                 edits.place(*state.opened, state.frame, person, {landmark: xy})
 
     def release(self, event: QMouseEvent, view: View) -> None:
+        step, (person, landmark) = self._step, self._target
         self.abort()
+        if step and step.id is not None:
+            self._tracker.corrected(step, person, self.state.frame, [landmark])
 
     def abort(self) -> None:
         self._step = None

@@ -7,7 +7,7 @@ from PySide6.QtCore import QObject
 
 from poseviewer.drawing.staging import bodies
 from poseviewer.estimation.geometric import FEWEST_LANDMARKS, Reconstruction, reconstruct
-from poseviewer.estimation.geometric_depths import follow_points
+from poseviewer.estimation.geometric_depths import follow_points, impose_depths
 from poseviewer.gui.pose3d.subject import Subject, body_points
 from poseviewer.gui.state import AppState
 from poseviewer.workflows.depths import depths_at
@@ -17,7 +17,7 @@ _SAME_PLACE = 0.25
 
 
 class LiveFigure(QObject):
-    """Previews the selected person: their stored pose moved onto their labels or, without one, a reconstruction."""
+    """Previews the selected person: their stored pose made to fit their labels and flips, or a reconstruction."""
 
     @classmethod
     def of(cls, state: AppState) -> "LiveFigure":
@@ -45,13 +45,13 @@ class LiveFigure(QObject):
         if np.isfinite(xy[:, 0]).sum() < FEWEST_LANDMARKS or not state.opened or not (subject := Subject.of(state)):
             self._show(None)
             return
-        results = state.results
+        results, depths = state.results, depths_at(*state.opened, state.frame, state.person)
         if (stored := bodies(results).get(state.person)) is not None:
             moved = np.linalg.norm(xy - body_points(results, state.person)[0], axis=-1) > _SAME_PLACE
             flat = subject.camera.normalise(np.where(moved[:, None], xy, np.nan))
-            self._show(follow_points(stored, flat) if moved.any() else None)
+            xyz = impose_depths(follow_points(stored, flat) if moved.any() else stored, depths)
+            self._show(None if xyz is stored else xyz)
         elif not state.playing:
-            depths = depths_at(*state.opened, state.frame, state.person)
             work = partial(
                 reconstruct,
                 xy,

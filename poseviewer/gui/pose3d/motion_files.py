@@ -8,6 +8,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QWidget
 
 from poseviewer.formats.mocap import MOCAP_SUFFIXES, MarkerMap, Motion, UnmappedMarkers, load_mocap, mocap_files
+from poseviewer.gui.exchange.markers import ask_for_markers
 from poseviewer.gui.state import AppState
 from poseviewer.support.errors import InputError, describe
 from poseviewer.support.parallel import parallel_stream
@@ -47,8 +48,6 @@ def read_motions(owner: QWidget, state: AppState, paths: Sequence[Path], done: C
 
     def ask_next(_: None) -> None:
         while unmapped:
-            from poseviewer.gui.exchange.markers import ask_for_markers
-
             files, errors = zip(*unmapped.pop(next(iter(unmapped))), strict=True)
             if markers := ask_for_markers(owner, errors[0]):
                 start(files, markers)

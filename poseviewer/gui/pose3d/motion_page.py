@@ -16,6 +16,7 @@ from poseviewer.drawing.scene import Marks
 from poseviewer.drawing.staging import bodies
 from poseviewer.gui.canvas import VideoCanvas
 from poseviewer.gui.frame_scene import current_scene
+from poseviewer.gui.label.tracker import Tracker
 from poseviewer.gui.layers import BoxLayer, PoseLayer
 from poseviewer.gui.pose3d.flips import Flips
 from poseviewer.gui.pose3d.ground_controls import GroundControls
@@ -48,12 +49,13 @@ class _Request(NamedTuple):
 class MotionPage(Page):
     def __init__(self, state: AppState) -> None:
         super().__init__(state)
-        self.canvas = VideoCanvas(state, [PoseLayer(state), LabelDrag(state), BoxLayer(state)])
+        tracker = Tracker(state, self)
+        self.canvas = VideoCanvas(state, [PoseLayer(state), LabelDrag(tracker), BoxLayer(state)])
         self.view = SceneView("No 3D pose in this frame yet.\nLabel the person, or choose “Estimate video”.")
         self.view.setAccessibleName("3D motion")
         self.plot = CursorPlot("Joint angles", "Seconds", "Degrees", palette())
         self.lay_out(self.canvas, self.view, self.plot)
-        self.flips, self.ground = Flips(state, self.view), GroundControls(state)
+        self.flips, self.ground = Flips(tracker, self.view), GroundControls(state)
         self.angle = choice(
             {title: name for name, title in ANGLE_TITLES.items()}, self._ask, "The angle that is plotted"
         )
