@@ -130,6 +130,11 @@ class Database:
             )
         self._flusher.start()
 
+    def wait_for_writer(self) -> None:
+        if not self.writing:
+            with self._turn():
+                pass
+
     def copy_to(self, path: Path) -> None:
         with atomic_output(path) as draft:
             self.query("VACUUM INTO ?", str(draft))

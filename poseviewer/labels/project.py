@@ -3,7 +3,7 @@
 import json
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -267,14 +267,15 @@ class Project:
 
     def rows(self, video: int, layer: str = LABELS, start: int = 0, stop: int = END) -> Rows:
         """As stored, deletions included."""
-        try:
-            return Rows.decode(
-                self.store.get(video, f"poses/{layer}", start, stop), len(self.skeleton_of(video, layer))
+        for _ in range(2):
+            landmarks, entries = (
+                len(self.skeleton_of(video, layer)),
+                self.store.get(video, f"poses/{layer}", start, stop),
             )
-        except InputError:
-            raise
-        except (ValueError, TypeError) as error:
-            raise InputError(DAMAGED, self.path) from error
+            with suppress(ValueError, TypeError):
+                return Rows.decode(entries, landmarks)
+            self.store.database.wait_for_writer()  # who may have changed the skeleton between the two reads
+        raise InputError(DAMAGED, self.path)
 
     def shown_rows(self, video: int, start: int = 0, stop: int = END, method: str | None = None) -> Rows:
         labels = self.rows(video, LABELS, start, stop)

@@ -1,5 +1,6 @@
 """Poses as the project stores and edits them: one record for each point, so that a point moves as a whole."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -24,7 +25,7 @@ MAX_PEOPLE = 2**_PERSON_BITS
 
 
 def no_points(*shape: int) -> np.ndarray:
-    return np.frombuffer(bytearray(NO_POINT.tobytes()) * int(np.prod(shape)), POINT).reshape(shape)
+    return np.frombuffer(bytearray(NO_POINT.tobytes()) * math.prod(shape), POINT).reshape(shape)
 
 
 def exists(points: np.ndarray) -> np.ndarray:
@@ -68,8 +69,10 @@ class Rows:
     @classmethod
     def decode(cls, entries: Sequence[Any], landmarks: int) -> "Rows":
         """Raises ValueError or TypeError for values that are not rows of so many landmarks."""
-        frame, person, values = zip(*entries, strict=True) if entries else ((), (), ())
-        rows = cls.blank(frame, person, landmarks)
+        if not entries:
+            return cls(np.empty(0, np.int64), np.empty(0, np.int64), no_points(0, landmarks))
+        frame, person, values = zip(*entries, strict=True)
+        rows = cls(np.array(frame, np.int64), np.array(person, np.int64), no_points(len(values), landmarks))
         sizes = np.fromiter(map(len, values), int, len(values))
         raw = rows.points.view(np.uint8).reshape(len(values), landmarks, POINT.itemsize)
         for size in set(sizes.tolist()):

@@ -28,6 +28,7 @@ _KEY = "video = ? AND sheet = ? AND frame = ? AND person = ?"
 Value = bytes | str | None
 Entry = tuple[int, int, Value]  # frame, person, value
 Key = tuple[int, str, int, int]
+Settings = dict[tuple[int, str], dict[int, Any]]  # by video and sheet, then by person
 
 
 class Change(NamedTuple):
@@ -92,13 +93,13 @@ class Store:
         self.listeners: list[Callable[[Change], None]] = []
         self._local = threading.local()
         self._live_steps: weakref.WeakSet[Step] = weakref.WeakSet()
-        self._settings: dict[tuple[int, str], dict[int, Any]] = {}
+        self._settings = self._load_settings()
         # These belong to the open transaction.
         self._connection: sqlite3.Connection
         self._changes: list[Change] = []
         self._step: Step | None = None
         self._automatic = False
-        self._load_settings()
+        self._new_settings = self._settings
 
     @property
     def entered(self) -> list[Step]:
@@ -123,13 +124,18 @@ class Store:
 
     def settings(self, video: int, sheet: str) -> dict[int, Any]:
         """The JSON entries that belong to no frame, by person. They are held in memory and must not be changed."""
-        return self._settings.get((video, sheet), {})
+        return self._visible_settings.get((video, sheet), {})
 
     def setting(self, video: int, sheet: str) -> Any:
         return self.settings(video, sheet).get(NONE)
 
     def setting_keys(self) -> list[tuple[int, str]]:
-        return sorted(key for key, values in self._settings.copy().items() if values)
+        return sorted(key for key, values in self._visible_settings.items() if values)
+
+    @property
+    def _visible_settings(self) -> Settings:
+        """Other threads see a setting only together with the rows that were committed with it."""
+        return self._new_settings if self.database.writing else self._settings
 
     def blob(self, name: str) -> bytes:
         return b"".join(
@@ -152,14 +158,13 @@ class Store:
                 if step and step.undone:
                     raise Cancelled
                 self._step, self._automatic, self._changes = step, automatic, changes
-                before = step and (step.id, step.overtaken)
+                before, self._new_settings = step and (step.id, step.overtaken), self._settings
                 yield
+                self._connection.commit()
+                self._settings = self._new_settings
         except BaseException:
             if step and before:
                 step.id, step.overtaken = before
-            if any(change.is_setting for change in changes):
-                with self.database.transaction(keep=False):
-                    self._load_settings()
             raise
         for change in dict.fromkeys(changes):
             for listener in self.listeners.copy():
@@ -286,7 +291,7 @@ class Store:
         for (video, sheet), changed in frames.items():
             self._changes.append(Change(video, sheet, min(changed), max(changed) + 1))
             if changed[0] == NONE:
-                self._settings[video, sheet] = self._read_settings(video, sheet)
+                self._new_settings = self._new_settings | {(video, sheet): self._read_settings(video, sheet)}
 
     def _read_settings(self, video: int, sheet: str) -> dict[int, Any]:
         try:
@@ -294,10 +299,10 @@ class Store:
         except ValueError as error:
             raise InputError(DAMAGED, self.database.path) from error
 
-    def _load_settings(self) -> None:
-        settings: dict[tuple[int, str], dict[int, Any]] = {}
+    def _load_settings(self) -> Settings:
+        settings: Settings = {}
         video = NONE - 1
         following = "SELECT min(video) FROM entries WHERE video > ?"
         while (video := self.database.query(following, video)[0][0]) is not None:
             settings |= {(video, sheet): self._read_settings(video, sheet) for sheet in self.sheets(video)}
-        self._settings = settings
+        return settings

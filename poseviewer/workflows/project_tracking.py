@@ -2,16 +2,20 @@
 
 from collections.abc import Collection
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from poseviewer.labels.poses import Poses
+from poseviewer.labels.poses import Origin, Poses
 from poseviewer.labels.project import LABELS, Project
 from poseviewer.labels.results import ResultWriter
 from poseviewer.labels.rows import confirmed, placed
+from poseviewer.labels.store import END
 from poseviewer.support.errors import InputError
 from poseviewer.support.progress import SILENT, Progress
-from poseviewer.tracking.propagation import Propagator
+
+if TYPE_CHECKING:
+    from poseviewer.tracking.propagation import Propagator
 
 # Results are stored after about this many frames, so that they appear as the work goes and survive a cancel.
 _FRAMES_PER_PART = 200
@@ -21,7 +25,7 @@ _FIRST_REACH = 256
 def propagate_in_project(
     project: Project,
     video: int,
-    propagator: Propagator,
+    propagator: "Propagator",
     person: int,
     direction: str = "both",
     landmarks: Collection[int] | None = None,
@@ -71,10 +75,22 @@ def up_to_next_key(
     return range(labelled[labelled < frame].max(initial=-1) + 1, frame + 1)
 
 
+def tracked_beside(project: Project, video: int, person: int, frame: int, landmarks: Collection[int]) -> list[int]:
+    """The landmarks that were tracked somewhere between the keys on either side, so a change here concerns them."""
+    labels = _labels_around(project, video, person, frame, list(landmarks))
+
+    def is_tracked(origin: np.ndarray) -> bool:
+        keys = labels.frame[np.isin(origin, (Origin.MANUAL, Origin.ACCEPTED))]
+        before, after = keys[keys < frame].max(initial=-1), keys[keys > frame].min(initial=END)
+        return bool(((origin == Origin.TRACKED) & (labels.frame > before) & (labels.frame < after)).any())
+
+    return [landmark for landmark in landmarks if is_tracked(labels.origin[:, landmark])]
+
+
 def solve_correction(
     project: Project,
     video: int,
-    propagator: Propagator,
+    propagator: "Propagator",
     person: int,
     frame: int,
     landmarks: Collection[int],

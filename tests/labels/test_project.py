@@ -1,6 +1,7 @@
 import os
 import sqlite3
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -124,6 +125,15 @@ def test_edits_and_reads_go_on_during_a_bulk_write(project, walkers):
     worker.join()
     assert [project.undo().title, len(project.read(0, "auto"))] == ["Place a point", 80]
     assert [project.undo().title, len(project.read(0, "auto"))] == ["Estimate", 0]
+
+
+def test_other_threads_see_a_new_skeleton_only_with_its_labels(project):
+    edits.place(project, 0, 1, 0, {0: (1, 1)})
+    with ThreadPoolExecutor(1) as reader:
+        with project.store.edit("Change the skeleton"):
+            edits.set_skeleton(project, COCO17, {"head": "nose"})
+            assert reader.submit(project.read, 0).result(60).skeleton == BODY
+        assert reader.submit(project.read, 0).result(60).xy.shape == (1, 17, 2)
 
 
 class TestStarting:

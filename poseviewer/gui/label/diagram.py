@@ -57,12 +57,17 @@ class Diagram(Picture):
         super().__init__()
         self.setMinimumSize(110, 140)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self._looks: object = None
         self.show_pose(BODY)
 
     def show_pose(self, skeleton: Skeleton, points: np.ndarray | None = None, selected: int | None = None) -> None:
         self._skeleton, self._selected = skeleton, selected
         self._points = no_points(len(skeleton)) if points is None else points
-        self.update()
+        # Most steps from frame to frame change nothing that is drawn here.
+        looks = skeleton, selected, self._points["origin"].tolist(), self._points["visibility"].tolist()
+        if looks != self._looks:
+            self._looks = looks
+            self.update()
 
     def positions(self) -> np.ndarray:
         xy = layout_of(self._skeleton)

@@ -49,6 +49,9 @@ class ReviewList(QWidget):
         self._timer.timeout.connect(self._refresh)
         self.list = plain_list()
         self.list.setWordWrap(True)
+        # Lines are wrapped for one width, so the scroll bar must not come and go.
+        self.list.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
+        self.list.setTextElideMode(Qt.TextElideMode.ElideNone)
         self.list.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
         self._heading = heading("Review")
         self._hint = label("Nothing to review. Likely mistakes appear here, worst first.", "muted", wrap=True)
@@ -93,7 +96,10 @@ class ReviewList(QWidget):
         self._timer.start()  # the first picture and the timeline come first
 
     def _on_edit(self, change: Change) -> None:
-        if change.video in (self.state.video, NONE):
+        if change.sheet == "skeleton":  # findings and suggestions number the old landmarks
+            self.commands.suggested = (NONE, NONE), ()
+            self._start_again()
+        elif change.video in (self.state.video, NONE):
             self._stale = True
             self._timer.start()
 
@@ -243,7 +249,7 @@ class ReviewList(QWidget):
         self.state.said.emit(f"Frame {suggestion.frame}: {suggestion.text}. Click to correct, Enter confirms, D skips.")
 
     def _go(self, frame: int, person: int, landmarks: tuple[int, ...]) -> None:
-        self.commands.suggested = (frame, person), landmarks
+        self.commands.suggested, self.commands.finished_pose = ((frame, person), landmarks), False
         self.state.pause_requested.emit()
         self.state.go_to(frame)
         self.state.select(person, landmarks[0] if landmarks else 0)

@@ -73,6 +73,7 @@ class PointTool(Layer):
         hit = None if event.modifiers() & _KEY.ControlModifier else self._point_at(event.position(), view)
         if whole_pose := event.modifiers() & (_KEY.AltModifier | _KEY.ShiftModifier):
             state.select(hit[0] if hit else None)
+        points = self.commands.points
         start = partial(
             _Gesture,
             media=state.media,
@@ -82,9 +83,8 @@ class PointTool(Layer):
             mouse=mouse,
         )
         if whole_pose:
-            self._gesture = start(self.commands.step("Move a pose"), xy=np.zeros(2), pose=self.commands.points)
+            self._gesture = start(self.commands.step("Move a pose"), xy=np.zeros(2), pose=points)
             return True
-        points = self.commands.points
         point = points[state.landmark]
         if hit:
             # In a side view the next landmark often lies on one that is already there.

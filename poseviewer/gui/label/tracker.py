@@ -9,11 +9,17 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject
 
 from poseviewer.gui.state import AppState
-from poseviewer.labels.poses import Origin
-from poseviewer.labels.project import LABELS, Project
+from poseviewer.labels.project import Project
 from poseviewer.labels.store import Step
 from poseviewer.media.source import Media
 from poseviewer.support.progress import Cancelled, Progress
+from poseviewer.workflows.project_tracking import (
+    labelled_people,
+    propagate_in_project,
+    solve_correction,
+    tracked_beside,
+    up_to_next_key,
+)
 
 if TYPE_CHECKING:
     from poseviewer.tracking.propagation import Propagator
@@ -64,8 +70,6 @@ class Tracker(QObject):
         landmarks = None if self.all_landmarks else [state.landmark]
 
         def work(progress: Progress) -> int:
-            from poseviewer.workflows.project_tracking import labelled_people, propagate_in_project, up_to_next_key
-
             people, filled = [chosen] if chosen is not None else labelled_people(project, video), 0
             with project.step("Propagate", frame if not selected or frame in selected else None):
                 for done, person in enumerate(people):
@@ -91,31 +95,21 @@ class Tracker(QObject):
         if not self.follows_corrections or not state.opened or not (media := state.media):
             return
         (project, video), corrections = state.opened, self._corrections
-        stale = tracked_beside(project, video, person, frame, landmarks)
-        if stale or len(state.results):
-            corrections.append((step, person, frame, stale))
-            work = partial(self._solve_all, project, video, media, corrections)
-            state.jobs.start((self, "corrections"), work, title="Following the correction", interrupt=False)
+        corrections.append((step, person, frame, list(landmarks)))
+        work = partial(self._solve_all, project, video, media, corrections)
+        state.jobs.start((self, "corrections"), work, title="Following the correction", interrupt=False)
 
     def _solve_all(self, project: Project, video: int, media: Media, corrections: deque, progress: Progress) -> None:
-        from poseviewer.workflows.project_tracking import solve_correction
-
         while corrections:
             step, person, frame, landmarks = correction = corrections.popleft()
             # A run of nudges needs only its last solution, and a step that was undone needs none.
             if correction not in corrections.copy() and not step.undone:
                 with suppress(Cancelled), step:
-                    if landmarks:
-                        solve_correction(project, video, self.propagator(media), person, frame, landmarks, progress)
+                    if stale := tracked_beside(project, video, person, frame, landmarks):
+                        solve_correction(project, video, self.propagator(media), person, frame, stale, progress)
                     if project.method(video):
                         from poseviewer.workflows.correct import refit_around
 
                         refit_around(project, video, person, frame, step)
             if progress.cancelled:
                 corrections.clear()
-
-
-def tracked_beside(project: Project, video: int, person: int, frame: int, landmarks: Collection[int]) -> list[int]:
-    """Those of the landmarks whose tracks a change in this frame makes out of date."""
-    near = project.rows(video, LABELS, max(frame - 1, 0), frame + 2).of_person(person)
-    return [index for index in landmarks if (near.points["origin"][:, index] == Origin.TRACKED).any()]

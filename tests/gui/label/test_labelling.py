@@ -141,6 +141,18 @@ def test_propagating_and_a_correction_that_tracks_only_its_own_stretches(user, t
     assert user.labels.frame.tolist() == [0, 8, 16]
 
 
+def test_a_label_beyond_the_end_of_a_track_continues_it(user, truth):
+    user.project.write(0, LABELS, truth.at(0))
+    user.on_timeline(0, 3, held=KEY.ShiftModifier)
+    user.keys(".", "Esc")
+    assert user.labels.frame.tolist() == [0, 1, 2, 3]
+    user.project.write(0, LABELS, truth.at(10))
+    user.go_to(7)
+    user.click(truth.xy[7, 0])
+    user.settle()
+    assert user.labels.exists[:, 0].tolist() == [True] * 11 and user.labels.exists[:, 1].sum() == 5
+
+
 def test_training_on_the_labels_and_estimating_the_rest_is_one_action(user, truth):
     for frame in (0, 3, 6):
         user.project.write(0, LABELS, truth.at(frame))
