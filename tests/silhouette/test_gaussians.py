@@ -18,6 +18,12 @@ def density(mixture, points):
     return sum(weight * multivariate_normal(mean, covariance).pdf(points) for weight, mean, covariance in parts)
 
 
+def given(conditional, reading):
+    whitened = conditional.readings.whiten(reading[None])
+    weights = np.exp(conditional.readings.component_logs(whitened)[0])
+    return Mixture(weights / weights.sum(), conditional.means(whitened)[0], conditional.covariances)
+
+
 @pytest.fixture(scope="module")
 def mixture():
     random = np.random.default_rng(0)
@@ -46,7 +52,7 @@ def test_the_first_whitened_values_give_the_marginal_of_the_first_dimensions(mix
 
 @pytest.mark.parametrize("index", [26, 36, 45])
 def test_conditioning_is_a_normalised_slice(mixture, table, index):
-    found = Conditional(mixture, [0, 2], [1], np.zeros((1, 1))).given(AXIS[[index]])
+    found = given(Conditional(mixture, [0, 2], [1], np.zeros((1, 1))), AXIS[[index]])
     expected = table[:, index] / table[:, index].sum() / STEP**2
     np.testing.assert_allclose(density(found, GRID[:, index][..., [0, 2]]), expected, atol=1e-6)
 
@@ -54,7 +60,7 @@ def test_conditioning_is_a_normalised_slice(mixture, table, index):
 def test_a_noisy_reading_of_a_wanted_dimension_multiplies_in_its_gaussian(mixture, table):
     """This is the filter's step: the motion model times the static prior, given the descriptor."""
     prediction, index = 0.7, 33
-    found = Conditional(mixture, [0, 1], [0, 2], np.diag([0.6**2, 0])).given(np.array([prediction, AXIS[index]]))
+    found = given(Conditional(mixture, [0, 1], [0, 2], np.diag([0.6**2, 0])), np.array([prediction, AXIS[index]]))
     product = table[:, :, index] * norm(prediction, 0.6).pdf(AXIS)[:, None]
     np.testing.assert_allclose(density(found, GRID[:, :, 0, :2]), product / product.sum() / STEP**2, atol=1e-6)
 

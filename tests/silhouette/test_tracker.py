@@ -112,7 +112,7 @@ def test_frames_without_a_known_pose_and_other_people_are_reported(stage, tmp_pa
             12,
             "no silhouette is that of",
         ),
-        (lambda wall, i: wall, 1, "at least 5 frames"),
+        (lambda wall, i: wall, 1, "at least 10 frames"),
     ],
 )
 def test_what_cannot_be_tracked_is_refused_with_its_cause(stage, tmp_path, picture, count, cause):
@@ -125,6 +125,11 @@ def test_someone_who_never_uncovers_the_background_gets_no_made_up_poses(stage, 
     path = stage.film(tmp_path / "clip.mp4", map(stage.picture, stage.walk(60, 0, (0, -2000))))
     with pytest.raises(InputError, match="never leaves their place"):
         track(path, stage.camera)
+
+
+def test_a_time_lapse_is_refused(stage, video):
+    with open_video(video, fps=2) as media, pytest.raises(InputError, match="at least 5 frames a second, not 2"):
+        next(track_silhouette(media, stage.camera))
 
 
 def test_cancelling_leaves_no_thread_behind(stage, video):

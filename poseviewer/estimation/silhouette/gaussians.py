@@ -68,8 +68,3 @@ class Conditional:
     def means(self, whitened: np.ndarray) -> np.ndarray:
         """The components' means (N, K, wanted), given whitened readings (N, K, seen)."""
         return self._means + (whitened.swapaxes(0, 1) @ self._gains).swapaxes(0, 1)
-
-    def given(self, reading: np.ndarray) -> Mixture:
-        whitened = self.readings.whiten(reading[None])
-        logs = self.readings.component_logs(whitened)[0]
-        return Mixture(np.exp(logs - log_sum_exp(logs)), self.means(whitened)[0], self.covariances)

@@ -16,7 +16,7 @@ from poseviewer.estimation.silhouette.smoothing import best_path
 _HINDSIGHT_SECONDS = 2.5
 _MOST_FRAMES_OF_HINDSIGHT = 150
 # Something that looks like a person for less than this is an accident.
-_SHORTEST_TRACK_SECONDS = 0.25
+_SHORTEST_TRACK_SECONDS, _SHORTEST_TRACK_FRAMES = 0.25, 30
 
 Step = tuple[Evidence, Particles | None]
 
@@ -42,7 +42,8 @@ def _settle(steps: list[Step], camera: Camera, model: SilhouetteModel) -> list[B
     found = [(evidence, particles) for evidence, particles in steps if particles]
     for _, group in groupby(found, lambda step: step[0].track):
         seen, history = zip(*group, strict=True)
-        if seen[-1].time - seen[0].time < _SHORTEST_TRACK_SECONDS:
+        interval = (seen[-1].time - seen[0].time) / max(seen[-1].frame - seen[0].frame, 1)
+        if len(seen) * interval < _SHORTEST_TRACK_SECONDS and len(seen) < _SHORTEST_TRACK_FRAMES:
             continue
         path = best_path(history, np.array([evidence.time for evidence in seen]), model)
         frames = [evidence.frame for evidence in seen]

@@ -24,7 +24,8 @@ from poseviewer.support.progress import SILENT, Progress
 
 _FRAMES_AHEAD = 6
 _CONTEXT_SECONDS = 1.5
-_FEWEST_FRAMES = 5
+_FEWEST_FRAMES = 10
+_LOWEST_FPS = 5
 
 
 class Stretch(NamedTuple):
@@ -74,6 +75,10 @@ def silhouette_beliefs(
     """The beliefs about `frames`, some at a time. The filter also sees a little before and after them."""
     if len(media) < _FEWEST_FRAMES:
         raise InputError(f"the silhouette method needs a video of at least {_FEWEST_FRAMES} frames", media.path)
+    if media.fps < _LOWEST_FPS:
+        raise InputError(
+            f"the silhouette method needs at least {_LOWEST_FPS} frames a second, not {media.fps:.3g}", media.path
+        )
     if not frames or frames[0] < 0 or frames[-1] >= len(media):
         raise InputError(f"it has only frames 0 to {len(media) - 1}", media.path)
     foreground = Foreground.of(media, frames, progress.part(0, 0.15))
