@@ -12,6 +12,7 @@ from poseviewer.support.kernels import inline_kernel, kernel
 
 _LEVELS = 8  # of blur, each with twice the variance of the last
 _MOST_PIECES = 12
+_BINOMIAL = np.array([[math.comb(n, k) / 2**n for k in range(_MOST_PIECES + 1)] for n in range(_MOST_PIECES + 1)], "f")
 
 
 @inline_kernel
@@ -81,24 +82,26 @@ def _count_pieces(
     least: np.float32,
 ) -> None:
     """Add each Gaussian, as points along its long axis with binomial weights, to the level of its short axis."""
+    half = np.float32(0.5)
     for i in range(len(weight)):
         xx, xy, yy = covariance[i, 0] + least, covariance[i, 1], covariance[i, 2] + least
-        lean = (xx - yy) / 2
-        swing = math.sqrt(lean * lean + xy * xy)
-        level, variance = 0, float(least)
-        while level < len(sides) - 1 and 1.41 * variance < (xx + yy) / 2 - swing:
-            level, variance = level + 1, 2 * variance
-        gaps = min(int(2 * swing / variance + 0.7), _MOST_PIECES)
-        along_x, along_y = (swing + lean, xy) if lean >= 0 else (xy, swing - lean)
-        scale, side = 1 / spacing[level], sides[level]
-        step = scale * math.sqrt(8 * swing / (gaps * (along_x * along_x + along_y * along_y))) if gaps else 0.0
-        x = (mean[i, 0] + margin[level]) * scale - gaps / 2 * step * along_x
-        y = (mean[i, 1] + margin[level]) * scale - gaps / 2 * step * along_y
-        share = weight[i] / (1 << gaps)
+        lean = half * (xx - yy)
+        swing = np.sqrt(lean * lean + xy * xy)
+        level = np.uint64(0)
+        for step in range(_LEVELS - 1):
+            level += np.uint64(half * (xx + yy) - swing > np.float32(1.41 * 2**step) * least)
+        gaps = min(int((swing + swing) / (least * np.float32(1 << int(level))) + np.float32(0.7)), _MOST_PIECES)
+        scale, side = np.float32(1) / spacing[level], sides[level]
+        reach = np.float32(4) / np.float32(max(gaps, 1))
+        step_x = scale * np.sqrt(reach * abs(swing + lean))
+        step_y = scale * np.copysign(np.sqrt(reach * abs(swing - lean)), xy)
+        x = (mean[i, 0] + margin[level]) * scale - half * np.float32(gaps) * step_x
+        y = (mean[i, 1] + margin[level]) * scale - half * np.float32(gaps) * step_y
+        first, last = starts[level] + plane[i] * side * side, np.float32(side - 1)
         for piece in range(gaps + 1):
-            if 0 <= x < side - 1 and 0 <= y < side - 1:
-                share_point(counts, starts[level] + plane[i] * side * side, side, x, y, share)
-            x, y, share = x + step * along_x, y + step * along_y, share * (gaps - piece) / (piece + 1)
+            if (x >= 0) & (x < last) & (y >= 0) & (y < last):
+                share_point(counts, first, side, x, y, weight[i] * _BINOMIAL[np.uint64(gaps), piece])
+            x, y = x + step_x, y + step_y
 
 
 @inline_kernel
