@@ -1,6 +1,7 @@
 """How the landmarks of one skeleton give those of another, above all the 15 of the body."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 
 import numpy as np
 
@@ -35,6 +36,12 @@ def recipes(source: Skeleton, target: Skeleton = BODY, chosen: Mapping[str, str]
 
     `chosen` names the source landmark for some of the target's, where the names alone do not tell.
     """
+    return _recipes(source, target, tuple((chosen or {}).items()))
+
+
+@lru_cache(maxsize=64)
+def _recipes(source: Skeleton, target: Skeleton, pairs: tuple[tuple[str, str], ...]) -> list[list[Recipe]]:
+    chosen = dict(pairs)
     index = {plain_name(name): i for i, name in reversed(list(enumerate(source.landmarks)))}
     # Beside a nose and a neck, as in Halpe, and among CrowdPose's 14 landmarks, "head" is the top of the head.
     if {"head", "neck"} <= index.keys() and ("nose" in index or len(source) == 14):
@@ -42,7 +49,7 @@ def recipes(source: Skeleton, target: Skeleton = BODY, chosen: Mapping[str, str]
     own_names = {plain_name(name) for name in target.landmarks}
     found = []
     for landmark in target.landmarks:
-        if chosen and landmark in chosen:
+        if landmark in chosen:
             found.append([{source.index(chosen[landmark]): 1.0}])
         elif landmark in source.landmarks and (target.landmarks != BODY.landmarks or _has_body_names(source)):
             found.append([{source.index(landmark): 1.0}, *_possible(_ways(landmark, target, own_names), index)])
@@ -61,7 +68,7 @@ def _ways(landmark: str, target: Skeleton, own_names: set[str]) -> list[dict[str
     if target.landmarks == BODY.landmarks:
         return _TRUNK.get(landmark) or [{f"{side}_{other}": 1} for other in _LIMB_NAMES.get(part, (part,))]
     twins = (f"{side}_{other}" for names in _LIMB_NAMES.values() if part in names for other in names)
-    return [{name: 1}, *({twin: 1} for twin in twins if twin not in own_names)]
+    return [{name: 1.0}, *({twin: 1.0} for twin in twins if twin not in own_names)]
 
 
 def _possible(ways: list[dict[str, float]], index: dict[str, int]) -> list[Recipe]:

@@ -24,7 +24,7 @@ _FACING_WINDOW = 15
 def save_angles(path: StrPath, file: LabelFile) -> None:
     """An angle is as sure as the least sure of its landmarks, and bridged if any of them was not seen."""
     poses = to_body(file.poses)
-    poses = poses[poses.exists.any(1)]
+    poses = poses[np.flatnonzero(poses.exists.any(1))]
     facing = np.ones(len(poses))
     for person in poses.people:
         rows = poses.person == person

@@ -22,7 +22,7 @@ def load_boxes(path: StrPath) -> Boxes:
     values = np.stack([rows.numbers[place[title]] for title in COLUMNS[2:]], axis=1)
     given = np.isfinite(values).all(1)
     rows.refuse(~given & np.isfinite(values).any(1), "give all of x, y, width, height, or none of them")
-    rows.refuse((values[:, 2:] < 0).any(1), "a box's width and height cannot be below zero")
+    rows.refuse(values[:, 2:].min(1) < 0, "a box's width and height cannot be below zero")
     rows.refuse((np.abs(values) > MAX_COORDINATE).any(1), f"a value is beyond {MAX_COORDINATE:g}")
     boxes: Boxes = {}
     for line, frame, person, box, has_box in zip(rows.line, frames, people, values.tolist(), given, strict=True):

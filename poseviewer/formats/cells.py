@@ -80,7 +80,7 @@ class Cells:
         width = min(int(length.max(initial=1)), _LONGEST_PLAIN_NUMBER)
         characters = sliding_window_view(self.block, width)[self.start].T.copy()
         characters *= np.arange(width, dtype=np.uint8)[:, None] < length
-        values = np.zeros(count, np.uint32 if width <= 9 else np.float64)
+        values: np.ndarray = np.zeros(count, np.uint32 if width <= 9 else np.float64)
         digits, decimals, points, commas = np.zeros((4, count), np.uint8)
         for character in characters:
             digit = character - np.uint8(ord("0"))

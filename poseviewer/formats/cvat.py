@@ -140,7 +140,8 @@ def _skeleton(root: Element, used: list[str], declared_too: bool) -> Skeleton:
     if not names:
         raise InputError("it holds no skeletons or points")
     check_points(1, len(names))
-    limbs, pairs = [], []
+    limbs: list[list[int]] = []
+    pairs: list[list[int]] = []
     for label in labels:
         tags = [dict(re.findall(r'([\w-]{1,40})="([^"]*)"', tag)) for tag in label.findtext("svg", "").split("<")]
         named = (

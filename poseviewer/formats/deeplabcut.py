@@ -42,7 +42,7 @@ def load_deeplabcut(path: StrPath) -> LabelFile:
         rows = table.read([0, *columns] if by_frame else columns, () if by_frame else range(columns[0]))
         check_points(len(rows.line) * len(people), len(landmarks))
 
-        values = np.full((3, len(people), len(landmarks), len(rows.line)), np.nan)
+        values: np.ndarray = np.full((3, len(people), len(landmarks), len(rows.line)), np.nan)
         for column, owner, part in zip(columns, owners, parts, strict=True):
             values[_COORDS.index(coords[column]), people.index(owner), landmarks.index(part)] = rows.numbers[column]
         rows.refuse((np.isnan(values[0]) != np.isnan(values[1])).any((0, 1)), "a point has only one of x and y")
@@ -82,7 +82,7 @@ def _limbs(path: Path, landmarks: list[str]) -> list[tuple[int, int]]:
     return []
 
 
-def save_deeplabcut(path: StrPath, file: LabelFile, scorer: str = "poseviewer", multi_animal: bool = False) -> None:
+def save_deeplabcut(path: StrPath, file: LabelFile) -> None:
     """Labels are written by picture. With any automatic point, the file is one of predictions, by frame."""
     poses, landmarks = file.poses, file.poses.skeleton.landmarks
     predicted = bool((poses.exists & ~is_confirmed(poses)).any())
@@ -102,13 +102,13 @@ def save_deeplabcut(path: StrPath, file: LabelFile, scorer: str = "poseviewer", 
         index = [Names([place[part] for place in places], np.arange(len(frames))) for part in range(3)]
     names = [file.people.get(person, f"individual{person + 1}") for person in people]
     names = names if len({*names}) == len(names) else [f"individual{person + 1}" for person in people]
-    titles = [(scorer, name, landmark, coord) for name in names for landmark in landmarks for coord in coords]
+    titles = [("poseviewer", name, landmark, coord) for name in names for landmark in landmarks for coord in coords]
     header = "".join(
         header_line([title, *[""] * (len(index) - 1), *cells])
         for title, cells in zip(
             ("scorer", "individuals", "bodyparts", "coords"), zip(*titles, strict=True), strict=True
         )
-        if title != "individuals" or len(people) > 1 or multi_animal
+        if title != "individuals" or len(people) > 1
     )
     write_table(path, header, [*index, Decimals(values.reshape(len(frames), len(titles)), 4)])
 

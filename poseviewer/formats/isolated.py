@@ -46,7 +46,9 @@ def read_isolated(reader: Callable[[str], Answer], path: Path, library: str) -> 
             raise InputError(f"it is damaged: {library} crashed or hung on it", path)
         answer, arrays, error = json.loads(line)
         if error:
-            raise InputError(f"{library} cannot read it: {error.split('. If you')[0][:200]}", path)
+            raise InputError(
+                f"{library} cannot read it: {error.split('. If you')[0].removesuffix(': iostream error')[:200]}", path
+            )
         for name, (dtype, shape) in arrays.items():
             answer[name] = np.empty(shape, dtype)
             if process.stdout.readinto(answer[name].reshape(-1).view(np.uint8)) < answer[name].nbytes:  # type: ignore[attr-defined]

@@ -179,7 +179,7 @@ def checked_poses(
         **columns,
     )
     filled = poses.exists.any(1)
-    return poses if filled.all() else poses[filled]
+    return poses if filled.all() else poses[np.flatnonzero(filled)]
 
 
 def picture_size(width: float | str | None, height: float | str | None) -> Size | None:

@@ -20,8 +20,7 @@ from poseviewer.formats.capture.subjects import find_subjects, label_key
 from poseviewer.formats.limits import MAX_COORDINATE
 from poseviewer.formats.recognition import MOCAP_SUFFIXES
 from poseviewer.formats.table import Table
-from poseviewer.formats.table_writing import header_line
-from poseviewer.formats.text import reading, write_text
+from poseviewer.formats.text import reading
 from poseviewer.labels.poses import Poses
 from poseviewer.support.errors import InputError, describe
 from poseviewer.support.files import StrPath
@@ -116,11 +115,6 @@ def load_marker_map(path: StrPath) -> dict[str, list[str]]:
         if marker:
             chosen.setdefault(landmark, []).append(marker)
     return chosen
-
-
-def save_marker_map(path: StrPath, markers: MarkerMap) -> None:
-    rows = [("landmark", "marker"), *((landmark, name) for landmark, names in markers.items() for name in names)]
-    write_text(path, "".join(map(header_line, rows)))
 
 
 def _motion(path: Path, recording: Recording, chosen: MarkerMap, fps: float | None) -> Motion:

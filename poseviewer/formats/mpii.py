@@ -29,7 +29,7 @@ def load_mpii(path: StrPath, document: Any = None) -> LabelFile:
         frames = number_pictures(pictures)
         joints = [r.get("joint_self") or np.column_stack([r["joints"], r["joints_vis"]]) for r in records]
         points = np.array(joints, float).reshape(len(records), len(MPII), 3)
-        placed = (points[..., :2] > 0).any(-1)
+        placed = points[..., :2].max(-1) > 0
         visibility = np.where(placed & (points[..., 2] == 0), Visibility.OCCLUDED, Visibility.VISIBLE)
         xy = np.where(placed[..., None], points[..., :2], np.nan)
         poses = checked_poses(MPII, frames, places_in_frames(frames), xy, visibility=visibility)

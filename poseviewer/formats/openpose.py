@@ -25,7 +25,8 @@ _NUMBER_WIDTH = 12
 def load_openpose(path: StrPath, document: Any = None) -> LabelFile:
     """A file or a folder. Only the body is read, not the face or the hands."""
     records: list[dict[str, Any]] = []
-    pictures, owners = [], []
+    pictures: list[Picture] = []
+    owners = []
     skeleton = None
     for file in files_of(path, ".json"):
         content = document or read_json(file)

@@ -55,10 +55,18 @@ def _function(name: str) -> Callable[..., Any]:
     return getattr(import_module(f"poseviewer.formats.{module}"), function)
 
 
-def load_labels(path: StrPath, *, size: Size | None = None, markers: Any = None, fps: float | None = None) -> LabelFile:
+def load_labels(
+    path: StrPath,
+    *,
+    size: Size | None = None,
+    images: Path | None = None,
+    markers: Any = None,
+    fps: float | None = None,
+) -> LabelFile:
     """Labels, predictions or motion capture. One video of several is chosen as in "labels.slp#walk".
 
-    `size` is that of the pictures, for YOLO files without their images; `markers` and `fps` are as for `load_mocap`.
+    YOLO files take their pictures' sizes from the folder `images`, or else from `size`.
+    `markers` and `fps` are as for `load_mocap`.
     """
     path, video = split_choice(path)
     name, document = recognise(path)
@@ -68,7 +76,7 @@ def load_labels(path: StrPath, *, size: Size | None = None, markers: Any = None,
     if name == "csv":
         file = LabelFile(load_landmark_csv(path))
     elif name == "yolo":
-        file = _function("yolo.load_yolo")(path, size)
+        file = _function("yolo.load_yolo")(path, size, images)
     elif name in _JSON_FORMATS:
         file = _function(f"{name}.load_{name}")(path, document)
     else:
@@ -92,7 +100,7 @@ def split_choice(path: StrPath) -> tuple[Path, str]:
 
 def load_poses(path: StrPath, media: Media | None = None) -> Poses:
     """With `media`, the file's pictures are matched to its frames by name, and those of other videos left out."""
-    file = load_labels(path, size=media.size() if media else None)
+    file = load_labels(path, size=media.size(), images=media.path) if media else load_labels(path)
     with reading(path, "a label file"):
         if not media or not file.pictures:
             return choose_video(file, "").poses

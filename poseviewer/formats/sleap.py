@@ -86,7 +86,8 @@ def read_with_sleap_io(path: str) -> Answer:
     skeleton = max(labels.skeletons, key=lambda s: sum(instance.skeleton is s for instance in every))
     check_points(len(every), len(skeleton))
     tracks = {id(track): number for number, track in enumerate(labels.tracks)}
-    pictures, rows, points, superseded = [], [], [], 0
+    pictures: list[tuple[str, list[int], str, int]] = []
+    rows, points, superseded = [], [], 0
     for frame in labels:
         by_user = frame.user_instances
         corrected = {id(i.from_predicted) for i in by_user} | {id(i.track) for i in by_user if i.track is not None}

@@ -87,16 +87,14 @@ class Rows:
 class Table:
     """A file whose header is the first line, under any separator, of which `is_header` approves."""
 
-    def __init__(
-        self, path: StrPath, is_header: Callable[[list[str]], bool], missing: str, separators: str = SEPARATORS
-    ) -> None:
+    def __init__(self, path: StrPath, is_header: Callable[[list[str]], bool], missing: str) -> None:
         self.path = path
         self._text = read_text(path, MAX_TABLE_BYTES)
         self._position = self._lines_read = 0
         for line in islice(self._lines(), MAX_TITLE_LINES):
             if len(line) > _BLOCK_CHARACTERS:
                 break
-            for self.separator in separators:
+            for self.separator in SEPARATORS:
                 self.header = split_line(line, self.separator)
                 if is_header([column_key(cell) for cell in self.header]):
                     self.header_line = self._lines_read
@@ -110,7 +108,8 @@ class Table:
 
         def is_header(keys: list[str]) -> bool:
             found = [name for name in required if name in keys]
-            closest[:] = max(closest, found, key=len)
+            if len(found) > len(closest):
+                closest[:] = found
             return len(found) == len(required)
 
         try:
@@ -150,7 +149,8 @@ class Table:
         text, start, separator = self._text, self._position, self.separator
         if text.find('"', start) >= 0:
             text, start, separator = self._without_quotes(), 0, _UNIT
-        spans, line = [], self._lines_read + 1
+        spans: list[tuple[int, int, int, int]] = []
+        line = self._lines_read + 1
         while start < len(text) or not spans:
             stop = text.find("\n", start + _BLOCK_CHARACTERS) + 1 or len(text)
             count = text.count("\n", start, stop)

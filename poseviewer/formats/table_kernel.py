@@ -49,13 +49,15 @@ def scan_lines(
                             whole = whole * 10 + (np.int64(text[at]) - _ZERO)
                             digits, decimals = digits + 1, decimals + 1
                         at += one
-                    ambiguous = decimals == 3 and digits <= 6 and whole >= 1000
-                    doubtful, certain = doubtful | ambiguous, certain | (not ambiguous)
+                    if decimals == 3 and digits <= 6 and whole >= 1000:
+                        doubtful = True
+                    else:
+                        certain = True
                 if digits > 18 or (digits == 0 and at > start):
                     return IRREGULAR
                 value = whole / _POWERS_OF_TEN[decimals]
                 values[use - 1, line] = np.nan if digits == 0 else -value if negative else value
-                filled |= digits > 0
+                filled |= bool(digits > 0)
             else:
                 key = np.uint64(0xCBF29CE484222325)
                 while text[at] != separator and text[at] != _END:

@@ -86,7 +86,7 @@ def _number_cells(values: np.ndarray, places: int, separator: int) -> np.ndarray
     largest = size.max()
     if largest >= 1e18:
         raise InputError(f"the value {largest / 10**places:g} is too large to be written")
-    rest = size.astype(np.uint32 if largest < 2**32 else np.uint64)
+    rest: np.ndarray = size.astype(np.uint32 if largest < 2**32 else np.uint64)
     characters = [np.full(len(rest), separator, np.uint8)]
     shown = np.zeros(len(rest), bool)
     for place in range(max(len(str(int(largest))), places + 1)):

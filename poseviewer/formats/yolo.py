@@ -33,8 +33,11 @@ _BOX_MARGIN = 0.1
 _YAML = (".yaml", ".yml")
 
 
-def load_yolo(path: StrPath, size: Size | None = None) -> LabelFile:
-    """A text file, a folder, or a data set's YAML. A picture's size comes from its image, or else from `size`."""
+def load_yolo(path: StrPath, size: Size | None = None, images: Path | None = None) -> LabelFile:
+    """A text file, a folder, or a data set's YAML.
+
+    A picture's size is that of its image, in the data set or in the folder `images`, or else `size`.
+    """
     path = Path(path)
     files = _label_files(path)
     lines = [(number, values) for number, file in enumerate(files) for values in _lines(file)]
@@ -45,8 +48,8 @@ def load_yolo(path: StrPath, size: Size | None = None) -> LabelFile:
         settings, count, depth = _layout(path, table)
         check_points(len(table), count)
         size = size or picture_size(*settings.get("image_size", (0, 0)))
-        images = {folder: _images_for(folder) for folder in {file.parent for file in files}}
-        pictures = [_picture(file, images[file.parent].get(file.stem), size) for file in files]
+        found = {folder: _images_for(folder, images) for folder in {file.parent for file in files}}
+        pictures = [_picture(file, found[file.parent].get(file.stem), size) for file in files]
         numbers = number_pictures(pictures)
         frames = [numbers[number] for number, _ in lines]
         points = table[:, _BOX : _BOX + count * depth].reshape(len(table), count, depth)
@@ -54,7 +57,7 @@ def load_yolo(path: StrPath, size: Size | None = None) -> LabelFile:
             raise InputError("its positions are not shares of the picture's size, from 0 to 1")
         flag = points[..., 2] if depth == 3 else 2.0 * points.any(-1)
         scored = not np.isin(flag, (0, 1, 2)).all()
-        shown = (flag > 0) & points[..., :2].any(-1)
+        shown: np.ndarray = (flag > 0) & (np.abs(points[..., :2]).max(-1) > 0)
         sizes = np.array([pictures[number].size for number, _ in lines], float)[:, None]
         # After the points, a detector writes its confidence, the number of the track, or both.
         rest = table[:, _BOX + count * depth :]
@@ -145,12 +148,13 @@ def _skeleton(settings: Mapping[str, Any], count: int) -> Skeleton:
     return replace(skeleton, pairs=tuple((i, twin) for i, twin in enumerate(mirror) if i < twin))
 
 
-def _images_for(folder: Path) -> dict[str, Path]:
+def _images_for(folder: Path, images: Path | None) -> dict[str, Path]:
     """By their names without the ending: those beside the labels, or where "images" stands for "labels"."""
     parts = list(folder.absolute().parts)
     if "labels" in parts:
         parts[len(parts) - 1 - parts[::-1].index("labels")] = "images"
-    return {image.stem: image for place in (folder, Path(*parts)) if place.is_dir() for image in list_images(place)}
+    places = (folder, Path(*parts), images)
+    return {image.stem: image for place in places if place and place.is_dir() for image in list_images(place)}
 
 
 def _picture(file: Path, image: Path | None, size: Size | None) -> Picture:

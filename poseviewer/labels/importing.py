@@ -66,7 +66,7 @@ def identify_in_each_frame(project: Project, video: int, rows: Rows) -> np.ndarr
         people[row] = ours.person[mine]
     taken = {*zip(ours.frame.tolist(), ours.person.tolist(), strict=True)}
     gone = {person for person, facts in project.store.settings(video, "people").items() if "name" not in facts}
-    for row in np.flatnonzero(people < 0):
+    for row in np.flatnonzero(people < 0).tolist():
         person = 0
         while (int(rows.frame[row]), person) in taken or person in gone:
             person += 1

@@ -32,7 +32,7 @@ def to_skeleton(poses: Poses, target: Skeleton, chosen: Mapping[str, str] | None
         choice = np.where(choice < 0, choose_recipes(ways, poses.exists), choice)
         for number, way in enumerate(ways):
             rows = np.flatnonzero(choice == number)
-            parts, weights = np.ix_(rows, list(way)), np.array(list(way.values()))
+            parts, weights = np.ix_(rows, np.fromiter(way, int)), np.array(list(way.values()))
             mapped.xy[rows, landmark] = weights @ poses.xy[parts]
             mapped.xyz[rows, landmark] = weights @ poses.xyz[parts]
             mapped.confidence[rows, landmark] = np.fmin.reduce(poses.confidence[parts], axis=1)

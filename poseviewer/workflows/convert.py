@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from poseviewer.formats.companion import companion_of
 from poseviewer.formats.label_file import Kind, LabelFile, Size, counted
 from poseviewer.formats.matching import match_frames
 from poseviewer.formats.recognition import holds_motion_capture
@@ -44,8 +45,11 @@ def convert(
     video or folder that the labels are for. `fps` is the input's true rate and `rate` that of C3D, TRC or BVH output.
     """
 
+    inputs = [media, markers if isinstance(markers, str | Path) else None]
+
     def convert_file(path: StrPath, target: Path, name: str | None) -> Conversion:
-        check_output(target, [split_choice(path)[0], media, markers if isinstance(markers, str | Path) else None])
+        for written in (target, companion_of(target)):
+            check_output(written, [split_choice(path)[0], *inputs])
         name = check_format(target, name)
         file = _with_media(path, media, size, fps) if media else load_labels(path, size=size, markers=markers, fps=fps)
         with reading(path, "a label file"):
@@ -60,11 +64,13 @@ def convert(
 
     from poseviewer.formats.mocap import mocap_files
 
-    folder, files = Path(output), [f for f in mocap_files(source) if Path(output).resolve() not in f.resolve().parents]
+    folder, files = Path(output), mocap_files(source)
+    # What an earlier run wrote into a folder inside the source is not converted again.
+    if Path(source).resolve() in folder.resolve().parents:
+        files = [file for file in files if folder.resolve() not in file.resolve().parents]
+    inputs += files
     if folder.is_file() or (folder.suffix.lower() in {known.suffix for known in FORMATS.values()} - {""}):
         raise InputError("a folder is converted into a folder; give --format for the files in it", folder)
-    if not files:
-        raise InputError("this is also the input; choose another folder", folder)
     name = check_format(folder / "any", format_name or "csv")
     stems = [file.relative_to(source).with_suffix("") for file in files]
 
@@ -96,7 +102,7 @@ def _with_media(path: StrPath, media: StrPath, size: Size | None, fps: float | N
     from poseviewer.media.opening import open_video
 
     with open_video(media, fps) as video, reading(path, "a label file"):
-        file = load_labels(path, size=size or video.size())
+        file = load_labels(path, size=size or video.size(), images=video.path)
         file, _, strays = match_frames(file, video.path.name, len(video), video.frame_names)
         file = replace(file, pictures={}, poses=replace(file.poses, time=video.timestamps[file.poses.frame]))
         left = f"Left out {counted(len(strays), 'picture')} not in {video.path.name}." * bool(strays)

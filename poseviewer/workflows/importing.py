@@ -112,7 +112,7 @@ def import_labels(
     `offset` is added to its frame numbers. `landmarks` gives the file's name for landmarks of the project.
     """
     facts = project.videos[video]
-    file = load_labels(path, size=(facts.width, facts.height))
+    file = load_labels(path, size=(facts.width, facts.height), images=project.videos.path(video))
     with reading(path, "a label file"):
         plan = plan_import(project, video, file, Path(path).name, kind, offset, landmarks)
         return apply_import(project, video, plan, replace_labels=replace_labels, progress=progress)
@@ -194,7 +194,7 @@ def apply_import(
         poses = _with_project_people(project, video, file, plan.landmarks)
         predicted = poses.origin == Origin.ESTIMATED
         labels = to_skeleton(_only(poses, poses.exists & ~predicted), project.skeleton, plan.landmarks)
-        rows = Rows.from_poses(labels[labels.exists.any(1)])
+        rows = Rows.from_poses(labels[np.flatnonzero(labels.exists.any(1))])
         ranges = list(commit_ranges(rows.frame))
         for start, stop in progress.track(ranges, len(ranges), "Importing"):
             add_labels(project, video, rows.between(start, stop), plan.source, report.labels, replace_labels)
@@ -239,7 +239,7 @@ def _only(poses: Poses, points: np.ndarray) -> Poses:
         xyz=np.where(hidden, np.nan, poses.xyz),
         origin=poses.origin * points,
     )
-    return kept[points.any(1)]
+    return kept[np.flatnonzero(points.any(1))]
 
 
 def _some(names: list[str]) -> str:

@@ -71,7 +71,7 @@ def choose_frames(clips: list[Clip], stride: int, everything: bool) -> Counter[s
 
 def _incomplete(clip: Clip, labels: Poses, wanted: np.ndarray) -> list[int]:
     """A network learns that an unlabelled person is background. Someone seen before and after a frame is in it."""
-    complete = labels[labels.exists[:, wanted].all(1)]
+    complete = labels[np.flatnonzero(labels.exists[:, wanted].all(1))]
     finished = {*zip(complete.frame.tolist(), complete.person.tolist(), strict=True)}
     present = {*zip(clip.file.poses.frame.tolist(), clip.file.poses.person.tolist(), strict=True), *clip.others}
     frames = np.unique(labels.frame)

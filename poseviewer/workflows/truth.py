@@ -93,7 +93,7 @@ def _axes_matrix(axes: str) -> np.ndarray:
 def _seen(xyz: np.ndarray, camera: Camera) -> tuple[np.ndarray, np.ndarray]:
     """Pixels and visibility. Far from its axis a lens model folds back, putting points into the picture."""
     xy = camera.project(xyz)
-    inside = ((xy >= -0.5) & (xy <= (camera.width - 0.5, camera.height - 0.5))).all(-1)
+    inside = (xy.min(-1) >= -0.5) & (xy[..., 0] <= camera.width - 0.5) & (xy[..., 1] <= camera.height - 0.5)
     if camera.distorts:
         with np.errstate(all="ignore"):
             inside &= np.linalg.norm(camera.normalise(xy) - xyz[..., :2] / xyz[..., 2:], axis=-1) < 0.02

@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from poseviewer.body.known_skeletons import BODY_25, MPII
 from poseviewer.body.skeleton import COCO17
@@ -13,6 +14,7 @@ from poseviewer.formats.label_file import LabelFile, Picture
 from poseviewer.formats.matching import match_frames
 from poseviewer.formats.registry import FORMATS, load_labels, load_poses, save_labels, save_poses
 from poseviewer.labels.poses import Origin, Poses, Visibility
+from poseviewer.media.opening import open_video
 from poseviewer.support.errors import InputError
 
 LABEL_FORMATS = [name for name, known in FORMATS.items() if known.holds != "3D" and name != "angles"]
@@ -150,6 +152,16 @@ def test_yolo_needs_a_size_and_does_not_guess_its_layout(write):
     file = load_labels(write("0 .5 .5 1 1 .1 .2 .3 .4 .5 .6\n", "a.txt"), size=(100, 10))
     np.testing.assert_allclose(file.poses.xy[0], [(10, 2), (30, 4), (50, 6)])
     assert not file.knows_kind
+
+
+def test_yolo_takes_each_picture_s_own_size_from_the_folder_that_it_is_for(tmp_path):
+    for folder in ("photos", "points"):
+        (tmp_path / folder).mkdir()
+    for name, size in (("a", (40, 20)), ("b", (100, 300))):
+        Image.new("RGB", size).save(tmp_path / "photos" / f"{name}.png")
+        (tmp_path / "points" / f"{name}.txt").write_text("0 .5 .5 1 1 .5 .5 2\n")
+    with open_video(tmp_path / "photos") as photos:
+        assert load_poses(tmp_path / "points", photos).xy[:, 0].tolist() == [[20, 10], [50, 150]]
 
 
 def test_a_file_of_several_videos_needs_a_choice(write):

@@ -144,7 +144,7 @@ class _Body:
         out = _OUTWARDS[side] * self.right
 
         def from_pelvis() -> np.ndarray:
-            """The regression of Harrington and others (2007) on the pelvis's width and depth."""
+            """A regression in common use (Harrington) on the pelvis's width and depth."""
             front = self.middle("left_asis", "right_asis")
             back = _best(lambda: self.middle("left_psis", "right_psis"), lambda: self["sacrum"])
             width, depth = distance(self["left_asis"], self["right_asis"]), distance(front, back)
@@ -213,7 +213,7 @@ class _Body:
 
     def _shoulder(self, side: str) -> np.ndarray:
         def from_acromion() -> np.ndarray:
-            """Down the trunk by 17 % of the distance between the acromions, as in Rab and others (2002)."""
+            """Down the trunk by 17 % of the distance between the acromions."""
             down = unit(self._pelvis - self.middle("left_acromion", "right_acromion"))
             return self[f"{side}_acromion"] + 0.17 * distance(self["left_acromion"], self["right_acromion"]) * down
 

@@ -44,7 +44,7 @@ def save_trc(path: StrPath, recording: Recording) -> None:
     frames, markers, _ = recording.points.shape
     rate = f"{recording.fps:.10g}"
     time = np.arange(frames) / recording.fps if recording.time is None else recording.time
-    lines = [
+    lines: list[list[object]] = [
         ["PathFileType", 4, "(X/Y/Z)", "poseviewer.trc"],
         ["DataRate\tCameraRate\tNumFrames\tNumMarkers\tUnits\tOrigDataRate\tOrigDataStartFrame\tOrigNumFrames"],
         [rate, rate, frames, markers, "mm", rate, 1, frames],

@@ -48,8 +48,11 @@ class ExportDialog(Dialog):
             self.person.addItem(person.name, person.id)
         self.frames = state.frame_range
         span = f"{self.frames.start} to {self.frames.stop - 1}" if self.frames else ""
-        self.only_selected = QCheckBox(f"Only the selected frames, {span}", visible=bool(span))
-        self.rate = QDoubleSpinBox(decimals=2, maximum=10_000, suffix=" fps", specialValueText="As the video")
+        self.only_selected = QCheckBox(f"Only the selected frames, {span}")
+        if not span:
+            self.only_selected.hide()
+        self.rate = QDoubleSpinBox(decimals=2, maximum=10_000, suffix=" fps")
+        self.rate.setSpecialValueText("As the video")
         self.rate.setToolTip("TRC, C3D and BVH are resampled evenly at this rate")
         self.buttons: dict[str, QPushButton] = {}
         self._no_motion = label("There is no 3D yet. Estimate the video first.", "muted", wrap=True)

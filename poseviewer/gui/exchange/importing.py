@@ -32,8 +32,8 @@ def start_import(parent: QWidget, state: AppState, path: Path) -> None:
         if state.opened == opened:
             ImportDialog(parent, state, path.name, file).open()
 
-    size = facts.width, facts.height
-    state.jobs.start("read labels", lambda _: load_labels(path, size=size), show, title=f"Reading {path.name}")
+    load = partial(load_labels, path, size=(facts.width, facts.height), images=opened[0].videos.path(opened[1]))
+    state.jobs.start("read labels", lambda _: load(), show, title=f"Reading {path.name}")
 
 
 class ImportDialog(Dialog):

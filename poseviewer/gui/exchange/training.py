@@ -29,7 +29,8 @@ class TrainingSetDialog(Dialog):
         self.project = state.project
         self._clips = cache(partial(project_clips, self.project))
         self.format = choice({FORMATS[name].title: name for name in TRAINING_FORMATS}, lambda _: None)
-        self.stride = QSpinBox(minimum=1, maximum=100_000, toolTip="Neighbouring frames are near copies")
+        self.stride = QSpinBox(minimum=1, maximum=100_000)
+        self.stride.setToolTip("Neighbouring frames are near copies")
         self.validation = QSpinBox(minimum=0, maximum=90, value=20, suffix=" %")
         self.split = choice(_SPLITS, lambda _: self._count())
         self.everything = QCheckBox("Also take frames that are partly labelled or doubtful")
