@@ -33,7 +33,7 @@ def save_angle_plot(
     body = to_body(footage.poses.of_person(footage.poses.people[0] if person is None else person))
     track = Track(*(np.full((len(media), len(BODY), size), np.nan) for size in (2, 3)))
     track.xy[body.frame], track.xyz[body.frame] = body.xy, body.xyz
-    flat = np.isnan(body.xyz).all() and has_image_plane(angle)
+    flat = not np.isfinite(body.xyz).any() and has_image_plane(angle)
     span = slice(frames.start, frames.stop) if frames else slice(None)
     curves = []
     for name, degrees in track.angles(angle, media.pixel_aspect if flat else None).items():

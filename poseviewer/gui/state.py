@@ -77,7 +77,7 @@ class AppState(QObject):
         self.wanted_frame = 0  # ahead of `frame` while its picture is being decoded
         self.playing = False
         self.person = 0
-        self.landmark = 0
+        self._landmark = 0
         self.frame_range: range | None = None
         self.settings = EstimateSettings()
         self.display = Display()
@@ -94,6 +94,11 @@ class AppState(QObject):
     @property
     def skeleton(self) -> Skeleton:
         return self.project.skeleton if self.project else BODY
+
+    @property
+    def landmark(self) -> int:
+        """Always one of the skeleton's, which a job may have replaced a moment ago."""
+        return self._landmark % len(self.skeleton)
 
     @property
     def frame_count(self) -> int:
@@ -118,7 +123,7 @@ class AppState(QObject):
         """This frame's labels over the current method's results."""
         if not self.opened:
             return Poses.empty(self.skeleton)
-        if self._poses is None:
+        if self._poses is None or self._poses.skeleton != self.skeleton:
             project, video = self.opened
             self._poses = project.shown(video, self.frame, self.frame + 1)
         return self._poses
@@ -164,7 +169,7 @@ class AppState(QObject):
             self.closing = self.jobs.after_running(previous.close)
         self.project = project
         self._unsubscribe = project.subscribe(partial(self.jobs.post, self._on_change, project)) if project else None
-        self.landmark = 0
+        self._landmark = 0
         self._leave_video(video)
         self.project_changed.emit()
         self._enter_video(media, 0)
@@ -191,7 +196,7 @@ class AppState(QObject):
     def select(self, person: int | None = None, landmark: int | None = None) -> None:
         before = self.person, self.landmark
         self.person = self.person if person is None else int(person)
-        self.landmark = (self.landmark if landmark is None else int(landmark)) % len(self.skeleton)
+        self._landmark = self.landmark if landmark is None else int(landmark)
         if (self.person, self.landmark) != before:
             self.selection_changed.emit()
 
@@ -277,7 +282,6 @@ class AppState(QObject):
     def refresh(self) -> None:
         """Read this frame again at once. Changes arrive by themselves, but only on the next turn of the event loop."""
         self._poses = None
-        self.landmark %= len(self.skeleton)
         self.poses_changed.emit()
 
     def _on_change(self, project: Project, change: Change) -> None:

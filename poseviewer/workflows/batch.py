@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+import shutil
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -35,6 +36,7 @@ from poseviewer.workflows.result import Estimate
 SUMMARY_NAME = "summary.csv"
 DONE, SKIPPED, FAILED = "done", "done earlier", "failed"
 _RECORDS = ".records"
+_ANY_OUTPUT = "*"
 # Each video already uses every core. A second fills the gaps of the first, and more would only take memory.
 _AT_ONCE = min(THREADS, 2)
 
@@ -78,7 +80,8 @@ def batch(
     A video is skipped if it was finished with the same content and settings, unless `again` is set. Other options are
     those of `estimate`, as plain values or paths.
     """
-    folder, format_name = Path(folder), check_format(folder, format_name)
+    folder = Path(folder)
+    format_name = check_format(folder / _ANY_OUTPUT, format_name)
     videos = list(dict.fromkeys(video.absolute() for given in inputs for video in _videos_in(Path(given))))
     if not videos:
         raise InputError("there are no videos here", inputs[0] if inputs else None)
@@ -106,6 +109,8 @@ def batch(
             outcome = _outcome(name, model_name, result, len(media), media.fps, started)
             # The record comes first, so that a run which is killed here still knows the output for its own.
             write_text(record, json.dumps({"made_from": None}))
+            if output.is_dir() and earlier:
+                shutil.rmtree(output)
             save_poses(output, result.poses, format_name, media=media, ground=result.ground)
         write_text(record, json.dumps({"made_from": made_from, "outcome": asdict(outcome)}))
         return outcome
