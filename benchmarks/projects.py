@@ -1,4 +1,4 @@
-"""Large projects against empty ones, in the real window: `python -m benchmarks.projects [frames|videos|busy|sleap]`.
+"""Large projects against empty ones, in the real window: `python -m benchmarks.projects [frames|videos|busy]`.
 
 The material is made on the first run, which takes a minute, and is kept in the system's temporary folder.
 """
@@ -14,10 +14,9 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.common import median_seconds, print_table
+from benchmarks.common import print_table
 from poseviewer.body.skeleton import BODY
 from poseviewer.formats.landmark_csv import load_landmark_csv
-from poseviewer.formats.registry import save_poses
 from poseviewer.labels import edits
 from poseviewer.labels.poses import Origin, Poses
 from poseviewer.labels.project import LABELS, Project
@@ -89,7 +88,6 @@ def in_the_window(names):
         model = window.editor.timeline.model
         timeline = opening + timed(int, lambda: not state.jobs.is_running(model))
         right = partial(QTest.keyClick, window, Qt.Key.Key_Right)
-        # Straight after opening, so the review list is being made in the background.
         steps = [timed(right, lambda: state.frame == state.wanted_frame) for _ in range(STEPS)]
         canvas = window.editor.workspace("Label").canvas
         click = partial(QTest.mouseClick, canvas, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ControlModifier)
@@ -138,36 +136,10 @@ def busy():
     print_table(header, [["idle", *idle], ["storing results", *loaded]])
 
 
-def sleap():
-    """SLEAP's file library on the same labels. It has to write the whole file to keep an edit."""
-    import sleap_io
-
-    if not (theirs := FOLDER / "frames.slp").exists():
-        save_poses(theirs, walking(FRAMES))
-    start = time.perf_counter()
-    labels = sleap_io.load_slp(str(theirs), open_videos=False)
-    loaded = time.perf_counter()
-    sleap_io.save_slp(labels, str(FOLDER / "saved.slp"))
-    peer = [loaded - start, time.perf_counter() - loaded]
-
-    def read_all():
-        with Project.open(FOLDER / "frames.pvproj") as project:
-            project.read(0)
-
-    ours = [median_seconds(read_all, 3)]
-    with Project.open(FOLDER / "frames.pvproj") as project:
-        ours.append(median_seconds(lambda: edits.place(project, 0, 7, 0, {0: (time.perf_counter() % 9, 1)})))
-        for _ in range(8):
-            project.undo()
-    rows = zip(("open and read every pose", "keep one edit"), ours, peer, np.divide(peer, ours).tolist(), strict=True)
-    print_table(["", "poseviewer, s", f"sleap-io {sleap_io.__version__}, s", "ratio"], rows)
-
-
 PARTS = {
     "frames": partial(in_the_window, ("empty", "few", "frames")),
     "videos": partial(in_the_window, ("one", "videos")),
     "busy": busy,
-    "sleap": sleap,
 }
 
 if __name__ == "__main__":

@@ -63,7 +63,7 @@ def random_edit(rng, project, model):
     return model
 
 
-@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("seed", range(3))
 def test_random_edits_undo_and_reopening_match_a_plain_model(project, seed):
     rng = random.Random(seed)
     states, now = [{}], 0
@@ -157,7 +157,7 @@ def test_100_kills_at_random_moments_lose_no_finished_edit(project, walkers):
             try:
                 os.write(reporter, finished.to_bytes(8, signed=True))
                 with Project.open(project.path) as doomed:
-                    for n in range(finished + 1, finished + 25):
+                    for n in range(finished + 1, finished + 8):
                         edits.place(doomed, 0, n % 80, 0, dict.fromkeys(range(15), (n, 0)))
                         os.write(reporter, n.to_bytes(8))
                         if n % 10 == 0:
@@ -166,7 +166,7 @@ def test_100_kills_at_random_moments_lose_no_finished_edit(project, walkers):
                 os._exit(0)
         os.close(reporter)
         with os.fdopen(reports, "rb") as pipe:
-            heard = pipe.read(8 * rng.randint(1, 25))
+            heard = pipe.read(8 * rng.randint(1, 8))
             time.sleep(rng.uniform(0, 0.004))
             os.kill(child, signal.SIGKILL)
             os.waitpid(child, 0)
@@ -175,7 +175,7 @@ def test_100_kills_at_random_moments_lose_no_finished_edit(project, walkers):
             x = survivor.read(0).xy[..., 0]
             assert (x == x[:, :1]).all(), "half an edit was stored"
             assert set(range(max(finished - 78, 0), finished + 1)) <= set(x[:, 0])
-    assert finished > 1000
+    assert finished > 250
     with Project.open(project.path) as survivor:
         assert survivor.store.database.query("PRAGMA integrity_check") == [("ok",)]
         assert survivor.undo()

@@ -76,6 +76,7 @@ class ReviewList(QWidget):
         state = self.state
         state.edited.connect(self._on_edit)
         state.video_changed.connect(self._start_again)
+        state.frame_changed.connect(self._timer.start)  # stepping and playing come first
         state.jobs.changed.connect(self._suggest_if_waiting)
         for signal in (state.poses_changed, state.selection_changed):
             signal.connect(self._show_dispute)

@@ -136,7 +136,7 @@ class Lanes(Picture):
         font.setPixelSize(11)
         painter.setFont(font)
         for tick in axis.ticks() if self.state.opened else ():
-            if GUTTER <= (x := round(axis.x(tick + 0.5))) < lanes.right():
+            if GUTTER <= (x := round(axis.x(tick + 0.5))) < lanes.right() - 7 * len(str(tick)):
                 painter.fillRect(QRectF(x, 5, 1, area.height()), QColor(colours.border))
                 painter.setPen(QColor(colours.muted))
                 painter.drawText(QRectF(x + 4, 0, 60, RULER), _LEFT_MIDDLE, str(tick))
