@@ -123,7 +123,9 @@ class Crowd:
                 pose = last.observation.xy + track.expected().centre - last.tight.centre
             else:
                 pose = carry(before, image, last.observation.xy, last.tight, track.velocity)
-            return look_at(self._source, image, Box.around(pose) or last.tight, pose=pose)
+            box = Box.around(pose) or last.tight
+            # Estimates fall a little short of the extremes, which would add up from frame to frame.
+            return look_at(self._source, image, box.padded(0.015 * box.longest_side), pose=pose)
 
         followed = parallel_map(follow, [track for track in free if track.missed < _COAST])
         looks = _distinct([*filter(None, followed), *found], known.values())

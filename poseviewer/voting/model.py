@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 
+import cv2
 import numpy as np
 
 from poseviewer.body.box import Box
@@ -27,6 +28,7 @@ BUILTIN_PATH = RESOURCES / "builtin.pvmodel"
 _KIND, _VERSION = "model", 1
 _LEAST_CERTAINTY = 0.3  # of someone who is reported as found
 _MOST_PEOPLE = 30
+_SURE = 0.85
 _AT_HOME = 0.5  # the median certainty below which a model is out of its depth
 
 
@@ -54,7 +56,8 @@ class Model:
     finder: PersonFinder
     trained_on: dict[str, list[int]] = field(default_factory=dict)  # a media fingerprint -> its frames
     examples: int = 0
-    held_out_accuracy: float = float("nan")  # the share of points within 0.1 h, by the half that had not seen them
+    held_out_accuracy: float = float("nan")  # the share of points within 0.1 h, by a trial on half of the examples
+    mirrored: bool = False  # whether it learned from mirror images too
     rendered: bool = False  # whether it has only ever seen rendered figures
 
     def only(self, kinds: Iterable[str]) -> "Model":
@@ -72,15 +75,39 @@ class Model:
     def observe(
         self, image: np.ndarray, box: Box, strategy: Strategy | None = None, pose: np.ndarray | None = None
     ) -> Observation:
-        """With a strategy, the landmarks are the plain peaks of its maps, as in the thesis."""
+        """With a strategy, the landmarks are the plain peaks of its maps, as in the thesis.
+
+        A `pose` tells that the box comes from an earlier estimate, so that its sides are not to be relied on.
+        """
         if not (np.isfinite(box).all() and min(box.width, box.height) >= 0 and box.longest_side > 0):
             raise InputError("a box needs a finite place and a size above zero")
-        matches = {k: model.match(image, box) for k, model in self.shape_models.items() if self.weights[k] > 0}
+        matches = self._match(image, box, guessed := pose is not None)
         best = self.vote_maps(matches)
-        around = neighbourhoods(best)
-        maps = self.vote_maps(matches, strategy) if strategy else best
-        xy = maps.peaks() if strategy else locate(best, around)
-        chance = self.calibrations["joined"](clues(best, around, xy, self.skeleton.mirror))
+        if strategy:
+            maps = self.vote_maps(matches, strategy)
+            return self._read(best, maps.peaks())._replace(maps=maps)
+        seen = self._read(best)
+        if not (self.mirrored and self.weights.get("dense") and _LEAST_CERTAINTY < seen.certainty < _SURE):
+            return seen
+        # The mirror image is a second opinion, which is worth its time only where there is doubt.
+        region = _pixels_around(box, image)
+        flipped = box._replace(x=region[1].stop - 1 - box.x - box.width, y=box.y - region[0].start)
+        other = self.vote_maps(self._match(cv2.flip(image[region], 1), flipped, guessed)).density[
+            self.skeleton.mirror, :, ::-1
+        ]
+        return self._read(replace(best, density=(best.density + other) / 2))
+
+    def _match(self, image: np.ndarray, box: Box, guessed: bool) -> dict[str, Matches]:
+        return {
+            kind: model.match(image, box, guessed) if isinstance(model, Cascade) else model.match(image, box)
+            for kind, model in self.shape_models.items()
+            if self.weights[kind] > 0
+        }
+
+    def _read(self, maps: VoteMaps, xy: np.ndarray | None = None) -> Observation:
+        around = neighbourhoods(maps)
+        xy = locate(maps, around) if xy is None else xy
+        chance = self.calibrations["joined"](clues(maps, around, xy, self.skeleton.mirror))
         return Observation(maps, xy, np.where(np.isfinite(xy[:, 0]), chance, 0))
 
     def vote_maps(self, matches: Mapping[str, Matches], strategy: Strategy | None = None) -> VoteMaps:
@@ -91,15 +118,15 @@ class Model:
     def find_people(self, image: np.ndarray) -> list[Detection]:
         """Centre votes propose people, and those are kept whose landmarks can then be made out."""
         people: list[Detection] = []
-        refused = 0
+        refused, unknown = 0, np.full((len(self.skeleton), 2), np.nan)
         # A model that is seldom wrong at home is sure of real people, so it can ask for more.
         least = float(np.fmax(_LEAST_CERTAINTY, 0.55 * self.held_out_accuracy))
         for hypothesis in self.finder.hypotheses(image, most=_MOST_PEOPLE):
             if any(_is_part(hypothesis.box, person.box) for person in people):
                 continue
-            seen = self.observe(image, hypothesis.box)
+            seen = self.observe(image, hypothesis.box, pose=unknown)
             if seen.certainty > least / 2 and (box := Box.around(seen.xy)) and box.longest_side:
-                seen = max(seen, settle(self, image, box, 2)[1], key=lambda look: look.certainty)
+                seen = max(seen, self.observe(image, box, pose=seen.xy), key=lambda look: look.certainty)
             if seen.certainty >= least and (box := Box.around(seen.xy)) and box.longest_side:
                 people = _without_doubles([*people, Detection(box, seen.certainty, seen)])
             elif (refused := refused + 1) > 1 + len(people):
@@ -108,8 +135,9 @@ class Model:
 
     def tighten(self, image: np.ndarray, drawn: Box) -> Box:
         """The tight box of the landmarks of the person whom a drawn box encloses, however generously."""
+        unknown = np.full((len(self.skeleton), 2), np.nan)
         starts = [_scaled(drawn, *shares) for shares in ((1, 1), (0.85, 0.88), (0.6, 0.75))]
-        seen = max((settle(self, image, start)[1] for start in starts), key=lambda look: look.certainty)
+        seen = max((settle(self, image, start, pose=unknown)[1] for start in starts), key=lambda look: look.certainty)
         tight = Box.around(seen.xy)
         if seen.certainty < _LEAST_CERTAINTY or tight is None or not tight.longest_side:
             return starts[1]
@@ -135,6 +163,7 @@ class Model:
             "trained_on": self.trained_on,
             "examples": self.examples,
             "held_out_accuracy": self.held_out_accuracy,
+            "mirrored": self.mirrored,
             "rendered": self.rendered,
         }
         save_archive(path, _KIND, _VERSION, tree)
@@ -156,6 +185,14 @@ def _without_doubles(people: list[Detection]) -> list[Detection]:
         ):
             kept.append(person)
     return kept
+
+
+def _pixels_around(box: Box, image: np.ndarray) -> tuple[slice, slice]:
+    """The rows and columns that features of the box can see; at least one of each."""
+    x, y, width, height = box.padded(0.4 * box.longest_side)
+    low = np.clip([y, x], 0, np.array(image.shape[:2]) - 1).astype(int)
+    high = np.clip([y + height, x + width], low + 1, image.shape[:2]).astype(int)
+    return slice(low[0], high[0]), slice(low[1], high[1])
 
 
 def _scaled(box: Box, across: float, down: float) -> Box:
@@ -183,6 +220,7 @@ def load_model(path: StrPath) -> Model:
             dict(tree["trained_on"]),
             int(tree["examples"]),
             float(tree["held_out_accuracy"]),
+            bool(tree.get("mirrored")),
             bool(tree["rendered"]),
         )
 

@@ -9,7 +9,7 @@ from poseviewer.body.skeleton import Skeleton
 from poseviewer.voting.strategies import Strategy
 from poseviewer.voting.vote_maps import VoteMaps
 
-_SETTLED = 0.05
+_SETTLED = 0.09
 _SLACK = 0.03
 _SAME_BODY = 0.055
 

@@ -25,7 +25,7 @@ from poseviewer.voting.shape_model import Example, ShapeModel
 DEFAULT_FEATURES = ("surf", "dense")
 _BLOCKS = 16  # runs of neighbouring examples, which are near copies; they go to the two folds in turn
 _SCENES = 150
-_BESIDE_FOREST = 120  # examples for keypoints where there is a forest, which does the real work
+_BESIDE_FOREST = 150  # examples for keypoints where there is a forest, which does the real work
 _FOR_KEYPOINTS = 1500
 _FOR_TRIAL = 300
 _TRIAL_SHARE = 0.3  # of the cascade's size
@@ -65,10 +65,11 @@ def train_model(
     features: str | Iterable[str] = DEFAULT_FEATURES,
     options: IsmOptions | None = None,
     size: CascadeSize | None = None,
+    for_keypoints: int | None = None,
     seed: int = 0,
     progress: Progress = SILENT,
 ) -> Model:
-    """Frames come in the order of their clips and hold `examples` poses in all."""
+    """Frames come in their clips' order and hold `examples` poses, of which SURF and SIFT use `for_keypoints`."""
     kinds, options = feature_types(features), options or IsmOptions()
     trainers = {
         kind: IsmTrainer(skeleton, kind, _options_for(kind, options), seed) for kind in kinds if kind != "dense"
@@ -77,7 +78,7 @@ def train_model(
         raise InputError(f"the codebook holds {options.codebook.kind} words, which are not among the features")
     dense = "dense" in kinds
     reading = 0.1 if dense else 0.5
-    most = _BESIDE_FOREST if dense else _FOR_KEYPOINTS
+    most = for_keypoints or (_BESIDE_FOREST if dense else _FOR_KEYPOINTS)
     material = _gather(frames, examples, trainers, most, seed, progress.part(0, reading))
     people = [source for _, source in material.portraits if not source.empty]
     variety = Variety.of(skeleton, np.array([source.xy for source in people]))
@@ -118,8 +119,9 @@ def train_model(
     else:
         models, verdict, finder = on_the_side(progress.part(reading, 1))
     progress.update(1)
+    mirrored = dense and bool(len(variety.mirror))
     accuracy = verdict.accuracy if examples > 1 else float("nan")
-    return Model(skeleton, models, verdict.weights, verdict.calibrations, finder, {}, examples, accuracy)
+    return Model(skeleton, models, verdict.weights, verdict.calibrations, finder, {}, examples, accuracy, mirrored)
 
 
 def _options_for(kind: str, options: IsmOptions) -> IsmOptions:

@@ -13,10 +13,10 @@ from poseviewer.voting.forest.cascade_training import CascadeSize
 from poseviewer.voting.model import BUILTIN_PATH, Model
 from poseviewer.voting.training import LabelledFrame, train_model
 
-PICTURES = 2400
+PICTURES = 1800
 PICTURE_SIZE = (320, 256)
 # Larger leaves than a user's model has, to keep the download small.
-SIZE = CascadeSize(copies=9000, patches=500_000, steps=(4000, 4000, 5000), trees=10, min_leaf=40)
+SIZE = CascadeSize(copies=6000, patches=360_000, steps=(3500, 5000), trees=10, min_leaf=32)
 
 
 def train_on_figures(pictures: Iterable[tuple[np.ndarray, Poses]], count: int, size: CascadeSize = SIZE) -> Model:
@@ -25,7 +25,7 @@ def train_on_figures(pictures: Iterable[tuple[np.ndarray, Poses]], count: int, s
         LabelledFrame(image, [(poses.xy[0], poses.xy[0])], [box for xy in poses.xy[1:] if (box := Box.around(xy))])
         for image, poses in pictures
     )
-    return replace(train_model(BODY, frames, count, size=size), rendered=True)
+    return replace(train_model(BODY, frames, count, size=size, for_keypoints=600), rendered=True)
 
 
 if __name__ == "__main__":

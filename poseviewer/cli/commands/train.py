@@ -76,5 +76,5 @@ def command(
     click.echo(f"Wrote {output}: {model.examples:,} labelled pose{'s' * (model.examples > 1)}; votes from {weights}.")
     if not math.isnan(model.held_out_accuracy):
         click.echo(
-            f"Half of it put {model.held_out_accuracy:.0%} of the other half's landmarks within 0.1 body height."
+            f"A quick trial on half the poses put {model.held_out_accuracy:.0%} of the rest's points within 0.1 h."
         )

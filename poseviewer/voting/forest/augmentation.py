@@ -13,13 +13,16 @@ from poseviewer.voting.forest.bending import bend, bones_of, warp
 from poseviewer.voting.forest.view import DIAGONAL, crop_layout
 
 _KEPT_AROUND = 0.3  # of the box's diagonal
-TILT = 12.0
-ROUGH = 0.06
-BEND = 5.0
-STRETCH = 0.05
-BALANCE = 0.8
-COLOUR = 1.8
-_ALIKE = 0.06  # of the diagonal
+# Standard deviations. Twice as much of any of them costs more accuracy than it brings.
+_TILT = 12.0  # degrees
+_BEND = 5.0  # degrees at each joint
+_BONE_STRETCH = 0.025
+_STRETCH = 0.05
+_ROUGH = 0.06  # of the box's longest side, for each side of the roughest boxes
+_GUESSED = 0.04  # the same for a box that is guessed
+_MISSED = 0.25
+_ALIKE = 0.06  # of the diagonal: how far apart the points of like poses are
+_BALANCE = 0.8  # 1 would give every kind of pose the same number of copies
 
 
 class Portrait(NamedTuple):
@@ -76,8 +79,8 @@ def roughen(box: Box, roughness: float, random: np.random.Generator) -> Box:
 
 def recolour(image: np.ndarray, random: np.random.Generator) -> np.ndarray:
     """Another exposure, white balance, contrast and saturation."""
-    saturation, contrast = np.exp(COLOUR * random.normal(0, (0.2, 0.15)))
-    mix = (saturation * np.eye(3) + (1 - saturation) / 3) * np.exp(COLOUR * random.normal(0, 0.04, (3, 1))) * contrast
+    saturation, contrast = np.exp(random.normal(0, (0.36, 0.27)))
+    mix = (saturation * np.eye(3) + (1 - saturation) / 3) * np.exp(random.normal(0, 0.07, (3, 1))) * contrast
     lift = 110 * (1 - contrast) + random.normal(0, 12)
     return cv2.transform(image, np.column_stack([mix, np.full(3, lift)]))
 
@@ -98,24 +101,30 @@ class Variety(NamedTuple):
 
 def distort(source: Portrait, variety: Variety, random: np.random.Generator) -> tuple[np.ndarray, Portrait]:
     """A random mirroring, tilt and stretch (2, 2), and the portrait with its points, but not yet its image, changed."""
-    angle = np.radians(random.normal(0, TILT))
+    angle = np.radians(random.normal(0, _TILT))
     turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
-    change = turn @ (np.eye(2) + random.normal(0, STRETCH, (2, 2)))
+    change = turn @ (np.eye(2) + random.normal(0, _STRETCH, (2, 2)))
     order = np.arange(len(source.xy))
     if len(variety.mirror) and random.random() < 0.5:
         change, order = change * (-1, 1), variety.mirror
     return change, Portrait(source.image, source.xy[order] @ change.T, source.outline[order] @ change.T, source.empty)
 
 
-def vary(source: Portrait, variety: Variety, random: np.random.Generator) -> tuple[Portrait, Box]:
+def vary(
+    source: Portrait, variety: Variety, random: np.random.Generator, guessed: bool = False
+) -> tuple[Portrait, Box]:
     """A distorted, bent and recoloured copy in a rough box, laid out by `crop_layout` of that box."""
     change, straight = distort(source, variety, random)
     count = len(variety.bones)
-    turns, stretches = random.normal(0, np.radians(BEND), count), np.exp(random.normal(0, BEND / 200, count))
+    turns, stretches = random.normal(0, np.radians(_BEND), count), np.exp(random.normal(0, _BONE_STRETCH, count))
     outline = bend(straight.outline, variety.bones, turns, stretches)
     bent = straight._replace(xy=np.where(np.isnan(straight.xy), np.nan, outline), outline=outline)
     # Most boxes are nearly exact, so that an exact one is still made the most of.
-    box = roughen(bent.box, ROUGH * random.random() ** 2, random)
+    box = roughen(bent.box, _ROUGH * random.random() ** 2, random)
+    if guessed:
+        # As an estimate's box is: without the landmarks that it missed.
+        found = Box.around(outline[random.random(len(outline)) > _MISSED])
+        box = roughen(found if found and found.longest_side > 0.6 * box.longest_side else box, _GUESSED, random)
     to_crop, size = crop_layout(box)
     to_image = cv2.invertAffineTransform(np.column_stack([to_crop[:, :2] @ change, to_crop[:, 2]]))
     before, after = (points * to_crop[0, 0] + to_crop[:, 2] for points in (straight.outline, outline))
@@ -130,5 +139,5 @@ def draw_evenly(people: Sequence[Portrait], count: int) -> list[Portrait]:
     flat = np.nan_to_num(poses).reshape(len(people), -1).astype(np.float32) / np.sqrt(len(poses[0]))
     some = flat[:: -(-len(flat) // 500)]
     squares = (flat**2).sum(1)[:, None] + (some**2).sum(1) - 2 * flat @ some.T
-    shares = np.cumsum(np.maximum(np.exp(-squares / (2 * _ALIKE**2)).sum(1), 1) ** -BALANCE, dtype=float)
+    shares = np.cumsum(np.maximum(np.exp(-squares / (2 * _ALIKE**2)).sum(1), 1) ** -_BALANCE, dtype=float)
     return [people[i] for i in np.searchsorted(shares, (np.arange(count) + 0.5) * shares[-1] / count)]

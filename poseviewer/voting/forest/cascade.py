@@ -39,9 +39,9 @@ class Cascade:
         self._landmarks = forest.weight.shape[1]
         self._pattern = context_pattern(self._landmarks)
 
-    def match(self, image: np.ndarray, box: Box) -> Matches:
+    def match(self, image: np.ndarray, box: Box, guessed: bool = False) -> Matches:
         to_crop, size = crop_layout(box)
-        xy, leaves = self._leaves(cut_out(image, to_crop, size), box)
+        xy, leaves = self._leaves(cut_out(image, to_crop, size), box, guessed)
         count, trees = leaves.shape
         flat = np.zeros(count, np.float32)
         features = Features(xy, flat + PATCH_RADIUS, flat, flat + 1, np.empty((count, 0), np.float32))
@@ -53,8 +53,8 @@ class Cascade:
             np.full(leaves.size, 1 / trees, np.float32),
         )
 
-    def _leaves(self, crop: np.ndarray, box: Box) -> tuple[np.ndarray, np.ndarray]:
-        view = View(crop, box, self._pattern)
+    def _leaves(self, crop: np.ndarray, box: Box, guessed: bool = False) -> tuple[np.ndarray, np.ndarray]:
+        view = View(crop, box, self._pattern, guessed)
         for reader in self.readers[:-1]:
             view.consult(reader, self._landmarks)
         descriptors = view.describe(view.cells, learned_bytes(target_count(self._landmarks)))

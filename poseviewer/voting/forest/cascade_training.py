@@ -20,15 +20,15 @@ from poseviewer.voting.forest.view import View, context_pattern, crop_layout
 _BATCH = 20  # copies in one job for the pool
 _GALLERY = 48
 _EMPTY_EVERY = 10
-MUDDLE = 0.8
-FAVOUR = 1
+_HANDICAP = 0.8
+_GUESSED_BOXES = 0.4
 
 
 @dataclass(frozen=True)
 class CascadeSize:
-    copies: int = 4000  # varied pictures
+    copies: int = 4400  # varied pictures
     patches: int = 280_000  # taken from them for each stage
-    steps: tuple[int, ...] = (1800, 1800, 2200)  # of each stage's perceptron
+    steps: tuple[int, ...] = (1800, 2600)  # of each stage's perceptron
     trees: int = 10
     min_leaf: int = 14
 
@@ -81,7 +81,7 @@ def train_cascade(
         readers.append(fit_perceptron(patches.descriptors, inputs, patches.targets, steps, random, part.part(0.4, 1)))
     del copies
     parallel_map(lambda first: readers[-1].enrich(patches.descriptors[first : first + 1000]), range(0, total, 1000))
-    grow = partial(HoughForest.of_one_tree, *patches, size.min_leaf, FAVOUR * spare // LINE)
+    grow = partial(HoughForest.of_one_tree, *patches, size.min_leaf, spare // LINE)
     trees = parallel_stream(grow, [np.random.default_rng((seed, tree, 2)) for tree in range(size.trees)])
     forest = HoughForest.join(list(progress.part(0.8, 1).track(trees, size.trees, "Growing the forest")))
     return Cascade(readers, forest, [_keepsake(source) for source in people[:: -(-len(people) // _GALLERY)]])
@@ -101,8 +101,12 @@ def _make_copies(
 
     def make(first: int) -> list[_Copy]:
         random = np.random.default_rng((seed, first, 8))
-        varied = (vary(source, variety, random) for source in sources[first : first + _BATCH])
-        return [_Copy(View(copy.image, box, pattern), copy.xy.astype(np.float32), copy.empty) for copy, box in varied]
+        copies = []
+        for source in sources[first : first + _BATCH]:
+            guessed = random.random() < (0.7 if source.empty else _GUESSED_BOXES)
+            copy, box = vary(source, variety, random, guessed)
+            copies.append(_Copy(View(copy.image, box, pattern, guessed), copy.xy.astype(np.float32), copy.empty))
+        return copies
 
     firsts = range(0, count, _BATCH)
     batches = progress.track(parallel_stream(make, firsts), len(firsts), "Varying the labelled frames")
@@ -121,7 +125,7 @@ def _collect(
         for index, (view, xy, empty) in enumerate(copies[first : first + _BATCH], first):
             for reader in earlier:
                 # A stage does better on its own training pictures than on new ones, so it is handicapped here.
-                view.consult(reader, len(xy), (1 + MUDDLE * random.uniform(-1, 1, HIDDEN)).astype(np.float32))
+                view.consult(reader, len(xy), (1 + _HANDICAP * random.uniform(-1, 1, HIDDEN)).astype(np.float32))
             rows = slice(index * each, (index + 1) * each)
             cells = view.cells[choose_patches(view.pixels(view.cells), xy, random, offsets[rows])]
             if empty:

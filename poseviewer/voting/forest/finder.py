@@ -20,7 +20,9 @@ STEP = 2**0.5  # between levels
 _PLACE_BANDWIDTH = 0.1  # of the diagonal
 _SIZE_BANDWIDTH = 0.25  # in its logarithm
 _LEAST_VOTE = 0.04
-_MOST_SEEDS = 60
+_MOST_SEEDS = 40
+_LEAST_STRENGTH = 0.5
+_LEAST_OF_BEST = 0.15
 _SMALLEST_DIAGONAL = 40  # pixels
 
 
@@ -97,10 +99,6 @@ class PersonFinder:
             raise ValueError("its leaves are malformed")
         check_trees(finder.nodes, finder.roots, 8 * len(APPEARANCE), len(finder.votes))
         return finder
-
-
-_LEAST_STRENGTH = 0.5
-_LEAST_OF_BEST = 0.12
 
 
 def describe_all(picture: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

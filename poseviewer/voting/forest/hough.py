@@ -19,7 +19,7 @@ _NEARNESS = np.exp(-0.5 * (np.arange(-128, 128) / NEAR) ** 2).astype(np.float32)
 _LEAST_WEIGHT = 10  # of 255; lighter votes change no map, and leaving them out makes voting several times faster
 _FAR_CHANCE = 0.15  # of a patch far from all landmarks being learned from, against 1 for one on a landmark
 _DIRECTION_GAIN = 0.7
-MIN_VARIANCE = 1500.0  # of the targets, below which a small node is not worth splitting
+_MIN_VARIANCE = 1500.0  # of the targets, below which a small node is not worth splitting
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +43,7 @@ class HoughForest:
         random: np.random.Generator,
     ) -> "HoughForest":
         """Learn from patches with targets from `fill_targets`, offsets (N, L, 2) int8 and places (N, 2) int8."""
-        nodes, leaf = grow_tree(descriptors, targets, min_leaf, MIN_VARIANCE * min_leaf, random, favoured)
+        nodes, leaf = grow_tree(descriptors, targets, min_leaf, _MIN_VARIANCE * min_leaf, random, favoured)
         leaves = (len(nodes) + 1) // 2
         sums = np.zeros((leaves, offsets.shape[1], 5), np.float32)
         _add_up(leaf, offsets, sums)

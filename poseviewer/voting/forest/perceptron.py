@@ -1,7 +1,7 @@
 """A small perceptron that reads a patch's descriptor and says how near each landmark is, and in which direction.
 
-It weighs hundreds of features at once, which no tree can, and hardly learns its training frames by heart, which every
-tree does. So its maps are honest context for the next stage, and its inner layer is good features for the forest.
+It weighs hundreds of features at once, which no tree can, and learns its training frames by heart far less than
+any tree does. So its maps are fair context for the next stage, and its inner layer is good features for the forest.
 """
 
 from dataclasses import dataclass
@@ -17,8 +17,9 @@ HIDDEN = 64
 FULL = 3.0  # the output for a landmark in the middle of the patch
 _BATCH = 256
 _RATE = 3e-3
-DROP = 0.3
-DECAY = 0.3
+# Without these two it learns one person's clothes and room, and does worse on the next.
+_DROPPED = 0.27  # the share of taps that each training patch goes without
+_DECAY = 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +33,10 @@ class Perceptron:
         return len(self.layers[0]) - 1
 
     def read(self, descriptors: np.ndarray, gains: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
-        """The outputs (N, targets) and the last hidden layer for descriptors (N, inputs or more) uint8."""
+        """The outputs (N, targets) and the last hidden layer for descriptors (N, inputs or more) uint8.
+
+        `gains` (HIDDEN,) disturb the first hidden layer.
+        """
         first, second, third = self.layers
         hidden = np.maximum(descriptors[:, : self.inputs].astype(np.float32) @ first[:-1] + first[-1], 0)
         hidden = np.maximum((hidden if gains is None else hidden * gains) @ second[:-1] + second[-1], 0)
@@ -87,7 +91,7 @@ def fit_perceptron(
         if step % 50 == 0:
             progress.update(step / steps)
         rows = random.integers(len(descriptors), size=_BATCH)
-        kept = (random.random((_BATCH, inputs // 8), np.float32) >= DROP) * np.float32(1 / (1 - DROP))
+        kept = (random.random((_BATCH, inputs // 8), np.float32) >= _DROPPED) * np.float32(1 / (1 - _DROPPED))
         _standardise(descriptors, rows, mean, scale, kept, x)
         np.maximum(x @ first, 0, out=h[:, :-1])
         np.maximum(h @ second, 0, out=g[:, :-1])
@@ -96,7 +100,7 @@ def fit_perceptron(
         at_h = (at_g @ second[:-1].T) * (h[:, :-1] > 0)
         rate = _RATE * min((step + 1) / 50, 1) * (1 - step / steps) * np.sqrt(1 - 0.99 ** (step + 1))
         for layer, moment, slope in zip(layers, moments, (x.T @ at_h, h.T @ at_g, g.T @ error), strict=True):
-            _adam(layer.reshape(-1), moment, slope.reshape(-1), np.float32(rate), np.float32(1 - DECAY * rate))
+            _adam(layer.reshape(-1), moment, slope.reshape(-1), np.float32(rate), np.float32(1 - _DECAY * rate))
     first[:-1] *= scale[:, None]
     first[-1] -= mean @ first[:-1]
     return Perceptron(layers)

@@ -56,9 +56,14 @@ def _pose_lines(landmarks: int) -> int:
 
 
 class View:
-    """The crop of `crop_layout`, and what the stages so far have said about it."""
+    """The crop of `crop_layout`, and what the stages so far have said about it.
 
-    def __init__(self, crop: np.ndarray, box: Box, pattern: np.ndarray) -> None:
+    A `guessed` box comes from an earlier estimate. Its sides say nothing about where the hands and feet are, and
+    believing them would keep a limb that was missed once from ever being found again.
+    """
+
+    def __init__(self, crop: np.ndarray, box: Box, pattern: np.ndarray, guessed: bool = False) -> None:
+        self._guessed = guessed
         self._planes, self._colour_bins = dense.channels(crop)
         self._pattern = pattern
         self.shape: tuple[int, int] = self._planes.shape[1:3]
@@ -89,6 +94,9 @@ class View:
         """Descriptors of the cells (N, 2), with `spare` bytes after each for the caller to fill."""
         descriptors = dense.describe(self._planes, cells, APPEARANCE if self._peaks is None else self._pattern, spare)
         _describe_place(cells, self._centre, self._half, descriptors)
+        if self._guessed:
+            descriptors[:, _SIDE_BYTES] = _NO_SIDES
+            descriptors[:, _PLACE_START + 16 : LINE : 4] = 40
         if self._peaks is not None:
             _describe_pose(cells, self._peaks, descriptors)
         return descriptors
@@ -149,6 +157,8 @@ def _describe_place(cells: np.ndarray, centre: np.ndarray, half: np.ndarray, des
 
 
 _PLACE_START = PLACE_BYTES.start
+_SIDE_BYTES = _PLACE_START + np.array([2, 3, 6, 7, 10, 11])
+_NO_SIDES = (128, 128, 60, 110, 120, 100)  # about their means
 _POSE_START = 8 * len(APPEARANCE)
 
 
