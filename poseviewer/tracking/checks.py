@@ -28,7 +28,7 @@ _LEAST_JUMP, _LEAST_LEAP = 0.09, 0.45
 _LOST_ERROR = 0.08
 
 _BENEFIT_FRAMES = 4  # a label also mends about this many frames on either side
-_WORTH_A_CLICK = 0.5  # of the worst landmark's doubt
+_WORTH_A_CLICK = 0.85  # of the worst landmark's doubt
 _SETTLED = 0.04  # the doubt below which nothing is worth labelling
 
 

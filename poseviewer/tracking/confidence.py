@@ -47,9 +47,13 @@ def signs_of_error(stretch: Stretch, solution: Solution) -> np.ndarray:
     return np.log(np.stack(variances, axis=-1) + 0.003**2) / 2
 
 
+def chance_of(signs: np.ndarray) -> np.ndarray:
+    return 1 / (1 + np.exp(-(signs @ _WEIGHTS + _BIAS)))
+
+
 def confidences(stretch: Stretch, solution: Solution) -> np.ndarray:
     """(T, L); NaN where there is no path, and from where a track with only one key is lost."""
-    chance = 1 / (1 + np.exp(-(signs_of_error(stretch, solution) @ _WEIGHTS + _BIAS)))
+    chance = chance_of(signs_of_error(stretch, solution))
     pinned = np.isfinite(stretch.pins[..., 0])
     frames = np.arange(len(stretch))[:, None]
     lost = np.isnan(solution.paths[..., 0])

@@ -22,7 +22,7 @@ _CACHE_BYTES = 32 * 2**20
 _SAME_PLACE = 0.6  # the overlap of boxes from which an earlier detection is used again
 
 # Standard deviations, as shares of the person's height.
-_FLOOR, _PER_DOUBT, _PER_OFFSET, _PER_OFFSET_CHANGE = 0.012, 0.05, 0.2, 0.5
+_FLOOR, _PER_DOUBT, _PER_OFFSET, _PER_OFFSET_CHANGE = 0.009, 0.035, 0.15, 0.2
 _UNCOMPARED = 0.05
 _HABIT = 0.08  # an offset much beyond this is a blunder at the key, and no habit of the detector
 

@@ -19,10 +19,13 @@ CACHE_BYTES = 384 * 2**20
 _FRAME_CACHE_BYTES = 192 * 2**20
 
 # As shares of the person's height: the room around the points, and the least with which stored flow is used again.
-_MARGIN, _LEAST_MARGIN = 0.28, 0.03
+_MARGIN, _LEAST_MARGIN = 0.21, 0.02
 _FURTHEST_POINT = 1.5
 _SCALE_TOLERANCE = 1.35
 _SMALLEST_CROP = 48
+
+# The two directions already run side by side. On such small pictures OpenCV's own threads only spin and take a core.
+cv2.setNumThreads(1)
 
 
 def _dis() -> cv2.DenseOpticalFlow:
@@ -88,6 +91,7 @@ class Flow:
         self.computed = 0
         self.cache: ByteCache[_Steps] = ByteCache(cache_bytes)
         self._make = _MAKERS[method]
+        self._local = threading.local()
         self._storing = threading.Lock()
 
     def corner(self, frame: int) -> np.ndarray:
@@ -128,7 +132,10 @@ class Flow:
         return Step(source, target, *parallel_map(self._dense, [(source, target), (target, source)]))
 
     def _dense(self, pair: tuple[Crop, Crop]) -> np.ndarray:
-        flow = self._make().calc(pair[0].colours[0], pair[1].colours[0], None)  # type: ignore[call-overload]
+        # Making one takes a third as long as using it, and each thread needs its own.
+        if not hasattr(self._local, "method"):
+            self._local.method = self._make()
+        flow = self._local.method.calc(pair[0].colours[0], pair[1].colours[0], None)
         return np.rint(flow * FLOW_UNITS).clip(-32767, 32767).astype(np.int16)
 
 

@@ -88,7 +88,7 @@ def test_a_lost_track(poses):
 def test_the_middle_of_a_doubtful_stretch_comes_before_a_lone_worse_frame(poses):
     poses.confidence[10, Joint.HEAD] = 0.2
     poses.confidence[50:59, Joint.LEFT_HAND] = 0.4
-    poses.confidence[50:59, Joint.LEFT_ELBOW] = 0.5
+    poses.confidence[50:59, Joint.LEFT_ELBOW] = 0.45
     assert next_to_label(poses, 100)[:3] == (54, 0, (Joint.LEFT_HAND, Joint.LEFT_ELBOW))
 
 
