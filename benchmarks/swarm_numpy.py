@@ -15,12 +15,13 @@ def score(target: Target, poses: np.ndarray, position: np.ndarray) -> np.ndarray
     (sin_turn, sin_tilt, sin_roll), (cos_turn, cos_tilt, cos_roll) = (
         f(position[:, :3]).transpose(1, 0, 2) for f in (np.sin, np.cos)
     )
+    boxed = target.unboxed == 0
     across = np.stack([cos_turn, 0 * cos_turn, sin_turn], 1)
     down = np.stack([sin_tilt * sin_turn, cos_tilt, -sin_tilt * cos_turn], 1)
     x = poses @ (cos_roll[:, None] * across - sin_roll[:, None] * down)
     y = poses @ (sin_roll[:, None] * across + cos_roll[:, None] * down)
     z = poses @ np.stack([-cos_tilt * sin_turn, sin_tilt, cos_tilt * cos_turn], 1)
-    left, right, top, bottom = (f(a, 1) for a in (x[:, target.boxed], y[:, target.boxed]) for f in (np.min, np.max))
+    left, right, top, bottom = (f(a, 1) for a in (x[:, boxed], y[:, boxed]) for f in (np.min, np.max))
     width, height, shift_x, shift_y = right - left, bottom - top, position[:, SHIFT_X], position[:, SHIFT_Y]
     scale = (target.width + target.height) * (1 + position[:, SIZE]) / (width + height)
     misfit = abs(scale * width - target.width) + abs(scale * height - target.height) + abs(shift_x) + abs(shift_y)

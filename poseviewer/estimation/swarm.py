@@ -26,7 +26,7 @@ _CANDIDATES = 64
 _TEMPERATURE = 0.05
 # The 2D landmark is the peak of its votes under a bell this wide, over the box's longest side, around the pose's.
 _PEAK_REACH = 0.08
-_SWARMS_PER_TASK = 512
+_EVALUATIONS_PER_TASK = 200_000
 
 
 @dataclass(frozen=True)
@@ -118,7 +118,8 @@ class Search:
         width, height = evidence.box
         costs = np.float32(settings.box_cost / (width + height)), np.float32(settings.lean_cost)
         focal = np.float32(evidence.focal)
-        self.target = kernels.Target(evidence.table.ravel(), focal, width, height, evidence.boxed, *costs)
+        unboxed = np.where(evidence.boxed, 0, 1e9).astype(np.float32)
+        self.target = kernels.Target(evidence.table.ravel(), focal, width, height, unboxed, *costs)
         count, dimensions, particles = len(anchors), len(self.space.low), settings.particles
         self.swarms = kernels.Swarms(
             *np.empty((3, count, dimensions, particles), np.float32),
@@ -164,9 +165,9 @@ class Search:
             progress.check()
             kernels.advance(self.space, self.target, self.swarms, which, until, quorum, self.noise)
 
-        parallel_map(
-            work, np.array_split(running, min(2 * math.ceil(len(running) / 2 / _SWARMS_PER_TASK), len(running)))
-        )
+        evaluations = (until - self.swarms.iterations[running]).sum() * self.settings.particles
+        tasks = 2 * math.ceil(evaluations / _EVALUATIONS_PER_TASK / 2)
+        parallel_map(work, np.array_split(running, min(tasks, len(running))))
 
     def _step(self, iteration: int, running: np.ndarray, scale: float) -> SwarmStep:
         leader = self.ranked(1)

@@ -31,7 +31,7 @@ class Evidence:
     to_camera: np.ndarray  # (3, 3) from the aimed camera's frame to the real one's
     focal: float  # the aimed camera's focal length, in cells
     box: np.ndarray  # (2,) float32 width and height in cells, around the table's centre
-    boxed: np.ndarray  # (15,) uint32: the landmarks that have votes, and so span the box, repeated to fill the row
+    boxed: np.ndarray  # (15,) which landmarks have votes, and so span the box
 
 
 def gather_evidence(maps: VoteMaps, box: Box, camera: Camera) -> Evidence:
@@ -60,8 +60,7 @@ def gather_evidence(maps: VoteMaps, box: Box, camera: Camera) -> Evidence:
         shares = cv2.remap(window_shares(maps.density[landmark], radius), columns, rows, cv2.INTER_LINEAR)
         table[landmark, 1:-1, 1:-1] = cv2.log(1 + shares[1:-1, 1:-1] / _STRAY_SHARE)
     table /= max(has_evidence.sum(), 1)
-    boxed = np.resize(np.flatnonzero(has_evidence), len(table)).astype(np.uint32)
-    return Evidence(table, to_camera, focal, (extent * focal).astype(np.float32), boxed)
+    return Evidence(table, to_camera, focal, (extent * focal).astype(np.float32), has_evidence)
 
 
 def window_shares(density: np.ndarray, radius: np.ndarray) -> np.ndarray:

@@ -26,7 +26,7 @@ STILL = f32(0.02)
 NOISE_PERIOD = 2**14
 
 _LANDMARKS = 15
-_PI, _ONE, _HALF = f32(np.pi), f32(1), f32(0.5)
+_CIRCLE, _ONE, _HALF = f32(2 * np.pi), f32(1), f32(0.5)
 
 
 class Space(NamedTuple):
@@ -50,7 +50,7 @@ class Target(NamedTuple):
     focal: np.float32
     width: np.float32
     height: np.float32
-    boxed: np.ndarray  # (15,) uint32
+    unboxed: np.ndarray  # (15,) float32: 0, or huge to keep a landmark out of the pose's box
     box_cost: np.float32  # for each cell by which a side of the pose's box misses the person's
     lean_cost: np.float32  # for each squared radian of roll; tilt costs a quarter of it
 
@@ -78,8 +78,15 @@ def _sin_cos(angle: np.float32) -> tuple[np.float32, np.float32]:
 
 
 @inline_kernel
-def _short_way(gap: np.float32, period: np.float32) -> np.float32:
-    return gap - (period if gap > _HALF * period else (-period if gap < -_HALF * period else f32(0)))
+def _short_way(angle: np.float32) -> np.float32:
+    return angle - _CIRCLE * np.rint(angle / _CIRCLE)
+
+
+@inline_kernel
+def _clipped(value: np.float32, low: np.float32, high: np.float32) -> np.float32:
+    """Written so that even a NaN ends up in range."""
+    value = value if value > low else low
+    return value if value < high else high
 
 
 @inline_kernel
@@ -153,13 +160,13 @@ def fit_box(target: Target, position: np.ndarray, turned: np.ndarray, shift: np.
     `shift` is (7, P); its last rows are scratch.
     """
     count, size = position.shape[1], target.width + target.height
-    boxed = target.boxed
+    unboxed = target.unboxed
     for axis in range(2):
         for p in range(count):
-            low = high = turned[axis, boxed[0], p]
-            for j in range(1, _LANDMARKS):
-                value = turned[axis, boxed[j], p]
-                low, high = value if value < low else low, value if value > high else high
+            low, high = f32(1e9), f32(-1e9)
+            for j in range(_LANDMARKS):
+                least, most = turned[axis, j, p] + unboxed[j], turned[axis, j, p] - unboxed[j]
+                low, high = least if least < low else low, most if most > high else high
             shift[3 + axis, p], shift[5 + axis, p] = low, high
     for p in range(count):
         width, height = shift[5, p] - shift[3, p], shift[6, p] - shift[4, p]
@@ -186,10 +193,8 @@ def add_votes(target: Target, turned: np.ndarray, shift: np.ndarray, cells: np.n
             scale = focal / (depth if depth > _ONE else _ONE)
             x = middle + scale * (turned[0, j, p] + shift[0, p])
             y = middle + scale * (turned[1, j, p] + shift[1, p])
-            # Written so that even a NaN ends up inside the table.
-            x, y = x if x > f32(0) else f32(0), y if y > f32(0) else f32(0)
-            x, y = x if x < last else last, y if y < last else last
-            cells[j, p] = np.int32(y) * TABLE_SIZE + np.int32(x) + j * TABLE_SIZE * TABLE_SIZE
+            column, row = np.floor(_clipped(x, f32(0), last)), np.floor(_clipped(y, f32(0), last))
+            cells[j, p] = np.int32((f32(j * TABLE_SIZE) + row) * f32(TABLE_SIZE) + column)
     for p in range(count):
         total = f32(0)
         for j in range(_LANDMARKS):
@@ -223,11 +228,12 @@ def _remember(swarms: Swarms, s: int, scores: np.ndarray) -> int:
     dimensions, count = position.shape
     for d in range(dimensions):
         for p in range(count):
-            new, old = position[d, p], own_best[d, p]
-            own_best[d, p] = new if scores[p] > own_score[p] else old
+            # A product, not a choice: the compiler would turn that into masked stores, which are slow.
+            own_best[d, p] += f32(scores[p] > own_score[p]) * (position[d, p] - own_best[d, p])
+    for p in range(count):
+        own_score[p] = np.fmax(scores[p], own_score[p])
     leader, top = -1, swarms.best_score[s]
     for p in range(count):
-        own_score[p] = scores[p] if scores[p] > own_score[p] else own_score[p]
         if scores[p] > top:
             leader, top = p, scores[p]
     if leader >= 0:
@@ -251,29 +257,34 @@ def _walk(swarms: Swarms, s: int, beyond: int) -> None:
 
 
 @kernel
-def _move(space: Space, swarms: Swarms, s: int, noise: np.ndarray, speed: np.ndarray) -> int:
+def _move(space: Space, swarms: Swarms, s: int, noise: np.ndarray, moving: np.ndarray) -> int:
     """Pull each particle towards its own best and the swarm's, under constriction. Returns how many have converged."""
     position, velocity, own_best = swarms.position[s], swarms.velocity[s], swarms.own_best[s]
     dimensions, count = position.shape
     for p in range(count):
-        speed[p] = 0
+        moving[p] = 0
     for d in range(dimensions):
         low, high, best = space.low[d], space.high[d], swarms.best[s, d]
-        period, per_span = f32(2) * _PI if d == TURN else f32(0), _ONE / (high - low)
         a, b = noise_start(s, swarms.iterations[s], 2 * d), noise_start(s, swarms.iterations[s], 2 * d + 1)
+        if d == TURN:
+            for p in range(count):
+                x = position[d, p]
+                pull = noise[np.uint64(a + p)] * _short_way(own_best[d, p] - x)
+                pull += noise[np.uint64(b + p)] * _short_way(best - x)
+                v = CONSTRICTION * (velocity[d, p] + PULL * pull)
+                position[d, p], velocity[d, p] = _clipped(_short_way(x + v), low, high), v
+        else:
+            for p in range(count):
+                x = position[d, p]
+                pull = noise[np.uint64(a + p)] * (own_best[d, p] - x) + noise[np.uint64(b + p)] * (best - x)
+                v = CONSTRICTION * (velocity[d, p] + PULL * pull)
+                position[d, p], velocity[d, p] = _clipped(x + v, low, high), v
+        slow = STILL * (high - low)
         for p in range(count):
-            x = position[d, p]
-            pull = noise[np.uint64(a + p)] * _short_way(own_best[d, p] - x, period)
-            pull += noise[np.uint64(b + p)] * _short_way(best - x, period)
-            v = CONSTRICTION * (velocity[d, p] + PULL * pull)
-            x = _short_way(x + v, period)
-            position[d, p], velocity[d, p] = low if x < low else high if x > high else x, v
-        for p in range(count):
-            share = abs(velocity[d, p]) * per_span
-            speed[p] = share if share > speed[p] else speed[p]
+            moving[p] += f32(abs(velocity[d, p]) >= slow)
     still = 0
     for p in range(count):
-        still += speed[p] < STILL
+        still += moving[p] == 0
     return still
 
 
