@@ -91,7 +91,8 @@ def _blended(body: Poses, solved: np.ndarray, shares: np.ndarray, conditions: Co
     change = np.nan_to_num(bones_of(solved) * stored[:, ROOT, None, 2:] / solved[:, ROOT, None, 2:] - bones_of(stored))
     xyz = stored + ON_PATH @ (shares[..., None] * change)
     rays = np.insert(conditions.rays(body.frame, body.xy), 2, 1, axis=-1)
-    touched = (shares @ ON_PATH.T > 0) | (np.arange(len(ON_PATH)) == ROOT) & shares.any(1, keepdims=True)
+    touched = shares @ ON_PATH.T > 0
+    touched[:, ROOT] = touched[:, CHILDREN[PARENTS == ROOT]].all(1)
     return np.where(touched[..., None] & np.isfinite(rays[..., :1]), rays * xyz[..., 2:], xyz)
 
 

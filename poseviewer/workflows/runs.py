@@ -21,6 +21,8 @@ from poseviewer.workflows.solving import Solved, solve_frames, solve_tracks, wit
 # Frames that are handed on at once while the run goes on, and the seconds of context that they wait for.
 _STRETCH, _CONTEXT = 48, 0.7
 _MOST_CONTEXT_FRAMES = 120
+# Whoever is found for fewer seconds than this, in a run several times as long, was not there.
+_FLICKER = 0.2
 
 
 class Run(ABC):
@@ -77,6 +79,8 @@ class MotionRun(Run):
         tracks = self.sightings.tracks(start, stop)
         # Where each picture shows other people, a number is no track that could stay implausible.
         doubted = () if self.conditions.stills else {t.poses.people[0] for t in tracks} - self.sightings.vouched_for
+        if self.sightings.times[stop - 1] - self.sightings.times[max(start, 0)] > 4 * _FLICKER:
+            tracks = [t for t in tracks if t.poses.people[0] not in doubted or np.ptp(t.poses.time) >= _FLICKER]
         solved = solve_tracks(tracks, self.conditions, doubted, progress)
         if not self.sightings.identified:
             # Dropped tracks leave no holes among the numbers.

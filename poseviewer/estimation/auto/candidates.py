@@ -7,10 +7,11 @@ from poseviewer.estimation.auto.lengths import Foreshortening
 from poseviewer.estimation.conditions import Conditions
 from poseviewer.estimation.per_frame import lift_frame
 from poseviewer.labels.poses import Poses
-from poseviewer.support.parallel import parallel_map
+from poseviewer.support.parallel import parallel_stream
+from poseviewer.support.progress import Progress
 
 # The mean spread of the proposal's depths, in metres, above which a frame is doubtful.
-DOUBTFUL = 0.05
+_DOUBTFUL = 0.05
 # A search costs as much as fitting dozens of frames, so there is at most one in this many.
 _FRAMES_PER_SEARCH = 60
 
@@ -19,18 +20,19 @@ def frames_in_doubt(doubt: np.ndarray, clock: Clock) -> np.ndarray:
     """Rows: the starts of runs, and the most doubtful frame of each stretch if it is doubtful at all."""
     starts = np.flatnonzero(np.append(True, ~clock.linked) & np.append(clock.linked, False))
     urgency = doubt.copy()
-    urgency[starts] = np.maximum(urgency[starts], DOUBTFUL)
+    urgency[starts] = np.maximum(urgency[starts], _DOUBTFUL)
     rows = [
         start + urgency[start : start + _FRAMES_PER_SEARCH].argmax()
         for start in range(0, len(doubt), _FRAMES_PER_SEARCH)
     ]
-    return np.array([row for row in rows if urgency[row] >= DOUBTFUL], int)
+    return np.array([row for row in rows if urgency[row] >= _DOUBTFUL], int)
 
 
-def depth_votes(poses: Poses, rows: np.ndarray, conditions: Conditions) -> np.ndarray:
+def depth_votes(poses: Poses, rows: np.ndarray, conditions: Conditions, progress: Progress) -> np.ndarray:
     """(N, 14) from -1 to 1: how firmly the two methods point each bone away from the camera in those rows."""
     tasks = [(method, row) for row in rows.tolist() for method in ("pso", "geometric")]
-    found = parallel_map(lambda task: lift_frame(task[0], poses, task[1], conditions), tasks)
+    searches = parallel_stream(lambda task: lift_frame(task[0], poses, task[1], conditions), tasks)
+    found = list(progress.part(0.6, 0.8).track(searches, len(tasks)))
     votes = np.zeros((len(poses), len(poses.skeleton.limbs)))
     if found:
         view = Foreshortening.of(np.array(found))

@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 
 # Nothing is bridged or carried across a longer gap.
-LONGEST_GAP = 0.5
+# It is half a second, and a little more so that the rounding of times does not matter.
+LONGEST_GAP = 0.501
 _SHORTEST_STEP = 1 / 2000
 
 
@@ -18,8 +19,7 @@ class Clock:
     def of(cls, seconds: np.ndarray, stills: bool = False) -> "Clock":
         """Stills lie too far apart to affect each other."""
         steps = np.full(len(seconds) - 1, np.inf) if stills else np.diff(seconds)
-        # The allowance keeps a gap of exactly the limit on one side of it, however times were rounded.
-        steps = np.where(steps > LONGEST_GAP + 1e-3, 100.0, np.maximum(steps, _SHORTEST_STEP))
+        steps = np.where(steps > LONGEST_GAP, 100.0, np.maximum(steps, _SHORTEST_STEP))
         return cls(np.concatenate([[0], np.cumsum(steps)]))
 
     def __len__(self) -> int:

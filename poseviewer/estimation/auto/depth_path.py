@@ -4,23 +4,26 @@ A bone of known length has two depths that look alike, and it can pass from one 
 view. Bones are decided in pairs, so that a limb's four poses can be weighed by the joints' limits and probabilities.
 """
 
+from functools import lru_cache
+
 import numpy as np
 
-from poseviewer.body.kinematics import CHAINS, dot, joint_angles, unit
+from poseviewer.body.kinematics import CHAIN_ANGLES, CHAINS, angles_of, dot, joint_angles, unit
 from poseviewer.body.skeleton import ROOT
-from poseviewer.estimation.auto.bones import TO_LANDMARKS, bones_of
+from poseviewer.estimation.auto.bones import BONES, TO_LANDMARKS, bones_of
 from poseviewer.estimation.auto.clock import Clock
 from poseviewer.estimation.auto.lengths import Foreshortening, Lengths
 from poseviewer.estimation.auto.proposal import Proposal
 from poseviewer.estimation.auto.solvers import cheapest_paths
-from poseviewer.priors.joints import PART_ANGLES, JointStatistics, PartProbabilities, body_vectors
+from poseviewer.priors.joints import JointStatistics, PartProbabilities, body_vectors
 
 # The four limbs, then the trunk and head, the collars and the hips.
 _PAIRS = np.array([*CHAINS, (0, 1), (2, 5), (8, 11)])
 _SIGNS = np.array([(1, 1), (1, -1), (-1, 1), (-1, -1)])
 # The seconds that an error lasts, how fast a bone's depth changes unforeseen (m/s), and the least that it may (m).
-LASTS, SWING, PLAY = 0.3, 0.6, 0.03
-PRIOR_WEIGHT, LIMIT_WEIGHT, CANDIDATE_WEIGHT = 0.3, 3.0, 0.5
+_LASTS, _SWING, _PLAY = 0.3, 0.6, 0.03
+# Against the proposal: the joints' log probability, each radian beyond their limits, and other methods' candidates.
+_PRIOR_WEIGHT, _LIMIT_WEIGHT, _CANDIDATE_WEIGHT = 0.3, 3.0, 0.5
 _PIECE, _MARGIN = 2000, 2.0
 
 
@@ -35,7 +38,6 @@ def choose_depths(
     lengths: Lengths,
     clock: Clock,
     joints: JointStatistics,
-    probabilities: PartProbabilities,
     votes: np.ndarray,
 ) -> np.ndarray:
     """The depth (N, 14) of each bone of the points (N, 15, 3) along the best path.
@@ -55,12 +57,12 @@ def choose_depths(
     for rows, kept in clock.pieces(_PIECE, _MARGIN):
         part = Foreshortening(*(column[rows] for column in view))
         own = costs[rows].copy()
-        own[:, :4] += _limb_costs(points[rows], part, states[rows], -unit(proposal.up[rows]), joints, probabilities)
-        own *= np.minimum(clock.spans[rows] / LASTS, 1)[:, None, None]
-        own -= CANDIDATE_WEIGHT * ((votes * np.minimum(reach / 0.1, 1))[rows][:, _PAIRS][:, :, None] * _SIGNS).sum(-1)
+        own[:, :4] += _limb_costs(points[rows], part, states[rows], -unit(proposal.up[rows]), joints)
+        own *= np.minimum(clock.spans[rows] / _LASTS, 1)[:, None, None]
+        own -= _CANDIDATE_WEIGHT * ((votes * np.minimum(reach / 0.1, 1))[rows][:, _PAIRS][:, :, None] * _SIGNS).sum(-1)
         time = clock[rows]
         jumps = np.abs(states[rows][1:, :, None] - states[rows][:-1, :, :, None])
-        allowed = np.hypot(PLAY, SWING * time.steps)[:, None, None, None, None]
+        allowed = np.hypot(_PLAY, _SWING * time.steps)[:, None, None, None, None]
         steps = (np.hypot(1, jumps / allowed) - 1).sum(-1) * time.linked[:, None, None, None]
         best = np.take_along_axis(states[rows], cheapest_paths(own, steps)[..., None, None], 2)[:, :, 0]
         chosen[rows][kept][:, _PAIRS] = best[kept]
@@ -73,7 +75,6 @@ def _limb_costs(
     states: np.ndarray,
     down: np.ndarray,
     joints: JointStatistics,
-    probabilities: PartProbabilities,
 ) -> np.ndarray:
     """How unlikely (N, 4 limbs, 4 states) each limb's poses are on the trunk as it stands."""
     poses = np.empty((len(_SIGNS), *points.shape), np.float32)
@@ -81,12 +82,34 @@ def _limb_costs(
         depths = view.depth.copy()
         depths[:, CHAINS] = states[:, :4, state]
         poses[state] = with_depths(points, view, depths)
-    vectors = np.stack([body_vectors(pose, down.mean(0).astype(np.float32)) for pose in poses])
-    excess = joints.excess(joint_angles(poses))[..., np.array(PART_ANGLES[2:])]
+    vectors = body_vectors(poses, down.mean(0).astype(np.float32))
+    angles = angles_of(vectors[..., :BONES, :])
+    excess = joints.excess(angles)[..., CHAIN_ANGLES]
     # A straight limb has no twist to speak of, and deep flexion is not for the prior to forbid.
-    excess[..., 2] *= np.sin(joint_angles(poses)[..., np.array(PART_ANGLES[2:])[:, 3]])
-    costs = LIMIT_WEIGHT * excess[..., :3].sum(-1) - PRIOR_WEIGHT * probabilities.log(vectors)[..., 2:]
+    excess[..., 2] *= np.sin(angles[..., CHAIN_ANGLES[:, 3]])
+    costs = _LIMIT_WEIGHT * excess[..., :3].sum(-1) - _PRIOR_WEIGHT * _probabilities(joints).log(vectors)[..., 2:]
     return np.minimum(costs - costs.min(0), 3).transpose(1, 2, 0)
+
+
+@lru_cache(maxsize=4)
+def _probabilities(joints: JointStatistics) -> PartProbabilities:
+    return joints.probabilities(np.full(BONES, 0.15), 0.3)
+
+
+def within_limits(bones: np.ndarray, joints: JointStatistics) -> np.ndarray:
+    """The bones (N, 14, 3), with knees and elbows that bend the wrong way brought towards straight.
+
+    Only slight bends are touched: a deep one in an unusual plane is more likely real than a mistake.
+    """
+    angles = joint_angles(TO_LANDMARKS @ bones)
+    _, abduction, twist, bend = CHAIN_ANGLES.T
+    wrong = np.sin(np.minimum(joints.excess(angles)[:, twist], np.pi / 2))
+    # The twist of a limb that points sideways cannot be told from its flexion.
+    wrong *= np.clip(3 - angles[:, bend] / 0.25, 0, 1) * np.clip(4 - np.abs(angles[:, abduction]) / 0.3, 0, 1)
+    along, second = unit(bones[:, CHAINS[:, 0]]), bones[:, CHAINS[:, 1]]
+    limited = bones.copy()
+    limited[:, CHAINS[:, 1]] -= wrong[..., None] * (second - dot(second, along)[..., None] * along)
+    return limited
 
 
 def users_flips(depths: np.ndarray, wanted: np.ndarray, clock: Clock) -> np.ndarray:

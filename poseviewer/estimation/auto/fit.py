@@ -10,26 +10,28 @@ from poseviewer.estimation.auto.bones import TO_LANDMARKS, bones_of
 from poseviewer.estimation.auto.clock import Clock
 from poseviewer.estimation.auto.fit_kernels import (
     BAND_WIDTH,
-    PER_FRAME,
     add_lengths,
     add_motion,
     add_proposal,
     add_rays,
 )
 from poseviewer.estimation.auto.lengths import Lengths
+from poseviewer.estimation.auto.noise import Noise
 from poseviewer.estimation.auto.proposal import Proposal
 from poseviewer.estimation.auto.solvers import solve_banded
 from poseviewer.support.parallel import parallel_map
 
-# Frames that are solved together, and the seconds of context on each side. They bound the memory of a long track.
-_PIECE, _MARGIN = 300, 0.7
-# The seconds that an error of the proposal lasts, across the view and in depth.
-LASTS = np.array([0.2, 0.2, 0.3])
-TRUST = np.array([0.5, 0.5, 1.0])
-DRIFT = np.array([0.0, 0.0, 2.0])
-POINT_STIFFNESS, BONE_STIFFNESS, DEPTH_STIFFNESS = 0.7, 0.5, 1.0
-NEAREST, FARTHEST = 0.2, 300.0
-_LONGEST_STEP = 0.5
+# The seconds that are solved together, and those of context on each side. Pieces bound memory and share the cores.
+_PIECE, _MARGIN = 4.0, 0.6
+_FEWEST_FRAMES, _MOST_FRAMES = 64, 400
+# Across, down and in depth: the seconds that a proposal's error lasts, and the weights of its size and its change.
+_LASTS, _TRUST, _DRIFT = np.array([(0.2, 0.2, 0.3), (0.5, 0.5, 1.6), (0.0, 0.0, 3.2)])
+# How the penalty on acceleration is shared between the points, along the same axes, and the bones.
+_POINT_STIFFNESS, _BONE_STIFFNESS = np.array([0.7, 0.7, 1.5]), 0.5
+# In metres.
+_NEAREST, _FARTHEST, _LONGEST_STEP = 0.2, 300.0, 0.5
+# It keeps the equations solvable where nothing else fixes the distance.
+_DAMPING = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +39,7 @@ class Sight:
     """What was seen of one person's body."""
 
     rays: np.ndarray  # (N, 15, 2), NaN where missing
-    noise: np.ndarray  # (N, 15) metres at the person
+    noise: Noise
     clock: Clock
     root_slack: float  # how far the lower spine may be from between the hips, in metres
 
@@ -56,7 +58,7 @@ def place(bones: np.ndarray, rays: np.ndarray, noise: np.ndarray, clock: Clock) 
     depth = np.sqrt(posed / np.where(seen > 1e-12, seen, np.nan))
     known = np.isfinite(depth)
     depth = np.interp(clock.seconds, clock.seconds[known], depth[known]) if known.any() else np.full(len(pose), 4.0)
-    depth = np.clip(depth, NEAREST - pose[..., 2].min(1), FARTHEST)[:, None, None]
+    depth = np.clip(depth, _NEAREST - pose[..., 2].min(1), _FARTHEST)[:, None, None]
     return pose + np.concatenate([mean_ray * depth + mean_offset, depth], -1)
 
 
@@ -73,34 +75,27 @@ def fit(
     lengths: Lengths,
     rounds: int,
     earlier: np.ndarray | None = None,
-    held: np.ndarray | None = None,
 ) -> np.ndarray:
     """Points (N, 15, 3) after some rounds of Gauss-Newton from `start`.
 
-    How fast the person moves is judged from `earlier` points, or the start. Frames in the mask `held` do not move.
+    How fast the person moves is judged from `earlier` points, or the start.
     """
     clock = sight.clock
     earlier = start if earlier is None else earlier
     distance = np.median(start[..., 2], axis=1, keepdims=True)
-    ray_weights = np.isfinite(sight.rays[..., 0]) * (distance / sight.noise) ** 2
-    outlier = np.maximum(smoothing.OUTLIER * sight.noise, smoothing.LEAST_OUTLIER) / distance
+    ray_weights = np.isfinite(sight.rays[..., 0]) * (distance / sight.noise.per_frame) ** 2
+    outlier = sight.noise.outlier / distance
     targets = proposal.bones @ proposal.axes.transpose(0, 2, 1)
     spread = np.ascontiguousarray(proposal.spread[..., [0, 0, 1]])
-    trust = TRUST * np.minimum(clock.spans[:, None] / LASTS, 1)
-    drift = DRIFT * np.append(0, clock.linked / clock.steps)[:, None] * LASTS
+    trust = _TRUST * np.minimum(clock.spans[:, None] / _LASTS, 1)
+    drift = _DRIFT * np.append(0, clock.linked / clock.steps)[:, None] * _LASTS
     # Distance is too uncertain to say how fast someone moves.
     steady = earlier.copy()
     steady[..., 2] -= earlier[:, ROOT, None, 2]
-    point_stiffness = smoothing.stiffness(steady, clock)[..., None] * (
-        POINT_STIFFNESS,
-        POINT_STIFFNESS,
-        DEPTH_STIFFNESS,
-    )
-    bone_stiffness = smoothing.stiffness(bones_of(earlier), clock) * BONE_STIFFNESS
+    point_stiffness = smoothing.stiffness(steady, clock)[..., None] * _POINT_STIFFNESS
+    bone_stiffness = smoothing.stiffness(bones_of(earlier), clock) * _BONE_STIFFNESS
     length_weights = lengths.slack**-2.0 * np.ones((len(start), 1))
     metres = lengths.metres * np.ones((len(start), 1))
-    # A weak hold on the start keeps the equations solvable where nothing else fixes the distance.
-    hold = np.full(len(start), 0.5) if held is None else np.where(held, 1e14, 0.5)
 
     def solve(piece: tuple[slice, slice]) -> np.ndarray:
         rows, kept = piece
@@ -110,7 +105,7 @@ def fit(
         band, pull = np.empty((len(flat), BAND_WIDTH + 1)), np.empty(len(flat))
         for _ in range(rounds):
             band[:], pull[:] = 0, 0
-            band[:, -1] = np.repeat(hold[rows], PER_FRAME)
+            band[:, -1] = _DAMPING
             add_rays(
                 band, pull, flat, sight.rays[rows].reshape(-1, 2), ray_weights[rows].ravel(), outlier[rows].ravel()
             )
@@ -120,7 +115,8 @@ def fit(
             solve_banded(band, pull)
             steps = np.nan_to_num(pull).reshape(points.shape)
             points += steps * (_LONGEST_STEP / np.maximum(np.abs(steps).max((1, 2), keepdims=True), _LONGEST_STEP))
-            np.maximum(points[..., 2], NEAREST, out=points[..., 2])
+            np.maximum(points[..., 2], _NEAREST, out=points[..., 2])
         return points[kept]
 
-    return np.concatenate(parallel_map(solve, clock.pieces(_PIECE, _MARGIN)))
+    frames = int(np.clip(_PIECE / np.median(clock.spans), _FEWEST_FRAMES, _MOST_FRAMES))
+    return np.concatenate(parallel_map(solve, clock.pieces(frames, _MARGIN)))

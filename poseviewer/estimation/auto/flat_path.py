@@ -11,11 +11,12 @@ from poseviewer.estimation.auto.solvers import cheapest_paths
 from poseviewer.estimation.auto.track import Track
 
 # How far a landmark strays between frames, apart from the body: at once (metres) and with time (metres a second).
-STRAY, STRAY_SPEED = 0.05, 1.5
-# What it costs, for each second and pair of landmarks, to overrule the source on left and right.
-SWAP_COST, TWIST_COST = 10.0, 10.0
-# The same for taking another peak, and for each factor of e by which that peak is lower.
-RIVAL_COST, LOWER_COST, FAR_COST = 15.0, 15.0, 15.0
+_STRAY, _STRAY_SPEED = 0.05, 1.5
+# What it costs, for each second and pair of landmarks, to overrule the source on left and right, and to do so
+# for the arms without the legs.
+_SWAP_COST, _TWIST_COST = 10.0, 10.0
+# The same for taking another peak, for each factor of e by which it is lower, and for lying far from the 3D fit.
+_RIVAL_COST, _LOWER_COST, _FAR_COST = 15.0, 15.0, 15.0
 _MOST_GROUPS = 3
 _PIECE, _MARGIN = 2000, 2.0
 _FORBIDDEN = 1e6
@@ -39,7 +40,7 @@ def _step_costs(states: np.ndarray, scale: np.ndarray, clock: Clock) -> np.ndarr
     shifts = np.diff(states[:, :, 0], axis=0)
     known = np.isfinite(shifts)
     drift = np.where(known, shifts, 0).sum(1) / np.maximum(known.sum(1), 1)
-    allowed = (np.hypot(STRAY, STRAY_SPEED * clock.steps) * scale[1:])[:, None, None, None]
+    allowed = (np.hypot(_STRAY, _STRAY_SPEED * clock.steps) * scale[1:])[:, None, None, None]
     x, y = (
         (states[1:, :, None, :, axis] - states[:-1, :, :, None, axis] - drift[:, axis, None, None, None]) / allowed
         for axis in range(2)
@@ -70,7 +71,7 @@ def settle_sides(track: Track, scale: np.ndarray, clock: Clock) -> Track:
     sure = np.nan_to_num(poses.confidence, nan=1) * np.isfinite(poses.xy[..., 0])
     count = swapped.sum(1)
     twisted = np.minimum(count, count.max() - count) / 2
-    costs = clock.spans[:, None] * (SWAP_COST * sure @ swapped.T / 2 + TWIST_COST * twisted + 1e-6 * count)
+    costs = clock.spans[:, None] * (_SWAP_COST * sure @ swapped.T / 2 + _TWIST_COST * twisted + 1e-6 * count)
     costs += _FORBIDDEN * (
         np.stack([(~movable[:, g]).sum(1) > len(g) / 2 for g in groups], 1) @ swapped[:, [g[0] for g in groups]].T
     )
@@ -93,10 +94,12 @@ def choose_peaks(track: Track, scale: np.ndarray, clock: Clock, expected: np.nda
         return poses.xy
     places = np.concatenate([poses.xy[:, :, None], track.rivals[..., :2]], 2)
     costs = np.zeros(places.shape[:3])
-    costs[..., 1:] = RIVAL_COST * np.nan_to_num(poses.confidence)[..., None] - LOWER_COST * np.log(track.rivals[..., 2])
+    costs[..., 1:] = _RIVAL_COST * np.nan_to_num(poses.confidence)[..., None] - _LOWER_COST * np.log(
+        track.rivals[..., 2]
+    )
     if expected is not None:
         apart = np.linalg.norm(places - expected[:, :, None], axis=-1) / scale[:, None, None]
-        costs += FAR_COST * np.nan_to_num(2 * np.log1p((apart / 0.08) ** 2 / 2))
+        costs += _FAR_COST * np.nan_to_num(2 * np.log1p((apart / 0.08) ** 2 / 2))
     costs = np.nan_to_num(costs * np.minimum(clock.spans, 0.1)[:, None, None], nan=_FORBIDDEN)
     costs[..., 1:] += _FORBIDDEN * ~np.isfinite(poses.xy[..., :1])
     states = _path(costs, lambda part: _step_costs(places[part], scale[part], clock[part]), clock)

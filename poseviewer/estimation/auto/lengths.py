@@ -4,19 +4,25 @@ from typing import NamedTuple
 
 import numpy as np
 
-from poseviewer.body.kinematics import CHILDREN, MIRRORED_LIMBS, PARENTS, dot, unit
-from poseviewer.estimation.auto.bones import bones_of
+from poseviewer.body.kinematics import CHAINS, CHILDREN, MIRRORED_LIMBS, PARENTS, dot, unit
+from poseviewer.body.measures import limb_lengths
+from poseviewer.body.skeleton import ROOT, Joint
+from poseviewer.estimation.auto.bones import BONES, bones_of
 from poseviewer.estimation.auto.clock import Clock
 from poseviewer.estimation.auto.proposal import Proposal
+from poseviewer.priors.prior import Prior
 
 _MOST_FRAMES = 120
-# The lengths that are tried, over the proposal's.
-_RATIOS = np.exp(np.linspace(-0.2, 0.2, 41)).astype(np.float32)
-# How much each bone stretches at the least, as a share of its length. Only the long bones of the limbs are rigid.
-STRETCH = np.array([0.015, 0.04, *[0.05, 0.008, 0.008] * 2, *[0.008, 0.005, 0.005] * 2])
-LOOSENESS = np.array([0.0, 0.015, 0.03, 0.06])
-PRIOR, ASYMMETRY, LASTS, SLACK, BLUR, WIDEN = 0.05, 0.015, 0.3, 2.5, 0.4, 1.3
-SCALE_ERROR, LOOSE_SLACK = 0.005, 4.0
+# Logarithms of lengths over the proposal's: those that a frame may show, and those that are tried for the person.
+_SHOWN, _TRIED = np.linspace(-0.4, 0.4, 81), np.linspace(-0.2, 0.2, 41)
+# As shares of its length: how much each bone stretches in any clip, and how much more it may in one made from markers.
+_STRETCH = np.array([0.015, 0.02, *[0.025, 0.008, 0.008] * 2, *[0.008, 0.005, 0.005] * 2])
+_LOOSENESS = np.array([0.0, 0.015, 0.03, 0.06])
+# Likewise: the error of the proposal's lengths, the difference of left from right, and the error of a frame's scale.
+_PROPOSED_ERROR, _ASYMMETRY, _SCALE_ERROR = 0.07, 0.01, 0.005
+# The seconds of a clip that count as one sample, and the share of the points' noise that is left after the fit.
+_SAMPLE_SECONDS, _NOISE_LEFT = 0.3, 0.4
+_SHOULDERS, _LEGS = [Joint.RIGHT_SHOULDER, Joint.LEFT_SHOULDER], CHAINS[2:].ravel()
 
 
 class Lengths(NamedTuple):
@@ -39,7 +45,7 @@ class Foreshortening(NamedTuple):
 
 
 def proposed_lengths(proposal: Proposal) -> Lengths:
-    """For stills. The network shortens a bone whose direction it doubts, which its spread makes up for."""
+    """Each frame's own. The network shortens a bone whose direction it doubts, which its spread makes up for."""
     metres = np.sqrt(dot(proposal.bones, proposal.bones) + proposal.spread[..., 1] ** 2)
     metres = (metres + metres[:, MIRRORED_LIMBS]) / 2
     return Lengths(metres, 0.08 * metres)
@@ -53,36 +59,53 @@ def judge_lengths(points: np.ndarray, proposal: Proposal, noise: np.ndarray, clo
     """
     rows = np.unique(np.linspace(0, len(points) - 1, _MOST_FRAMES).astype(int))
     guess = np.median(proposed_lengths(proposal).metres, axis=0)
-    view = Foreshortening.of(points[rows])
-    blur = BLUR * np.hypot(noise[rows][:, CHILDREN], noise[rows][:, PARENTS]) / guess
-    counts = np.minimum(clock.spans[rows, None] * len(points) / len(rows) / LASTS, 1) * np.isfinite(blur)
+    density = _length_densities(points[rows], Proposal(*(column[rows] for column in proposal)), guess)
+    blur = _NOISE_LEFT * np.hypot(noise[rows][:, CHILDREN], noise[rows][:, PARENTS]) / guess
+    counts = np.minimum(clock.spans[rows] * len(points) / len(rows) / _SAMPLE_SECONDS, 1) * np.isfinite(blur.T)
+    typical_blur = np.array([np.median(own[np.isfinite(own)]) if np.isfinite(own).any() else 1.0 for own in blur.T])
 
-    # For each frame and bone, the density of its length on the grid of ratios.
-    edges = np.linspace(-5, 5, 41, dtype=np.float32)
-    depths = dot(proposal.bones[rows], view.sight)[..., None] + WIDEN * proposal.spread[rows, :, 1:] * edges
-    cells = np.log(np.hypot(view.across[..., None], depths) / guess[:, None] + 1e-9) / 0.01 + 40
-    cells = np.clip(cells, 0, 79.999)
-    low = cells.astype(int)
-    chance = np.exp(-np.abs(edges)) / np.exp(-np.abs(edges)).sum()
-    slots = (low + 81 * np.arange(low[..., 0].size).reshape(*low.shape[:2], 1)).ravel()
-    size = 81 * low[..., 0].size
-    density = np.bincount(slots, (chance * (1 + low - cells)).ravel(), size)
-    density += np.bincount(slots + 1, (chance * (cells - low)).ravel(), size)
-    density = density.reshape(len(rows), -1, 81).transpose(1, 0, 2)
-
-    typical_blur = np.array([np.median(b[np.isfinite(b)]) if np.isfinite(b).any() else 1.0 for b in blur.T])
-    gaps = np.linspace(-0.4, 0.4, 81)[:, None] - np.log(_RATIOS)
-    widths = np.sqrt(LOOSENESS[:, None] ** 2 + STRETCH**2 + typical_blur**2 + SCALE_ERROR**2)[..., None, None]
-    kernels = np.exp(-0.5 * (gaps / widths) ** 2) / widths
-    scores = (np.log(density @ kernels + 0.05) * counts.T[..., None]).sum(2)  # (looseness, bone, ratio)
-    scores -= 0.25 * (np.log(_RATIOS) / PRIOR) ** 2
+    widths = np.sqrt(_LOOSENESS[:, None] ** 2 + _STRETCH**2 + typical_blur**2 + _SCALE_ERROR**2)[..., None, None]
+    bells = np.exp(np.maximum(-0.5 * ((_SHOWN[:, None] - _TRIED) / widths) ** 2, -50)) / widths
+    scores = (np.log(density @ bells + 0.05) * counts[..., None]).sum(2)  # (looseness, bone, length)
+    scores -= 0.5 * (_TRIED / _PROPOSED_ERROR) ** 2
     top = scores.max(-1, keepdims=True)
     odds = np.exp(scores - top) + 1e-30
-    alike = np.exp(-0.5 * (np.log(_RATIOS / _RATIOS[:, None]) / ASYMMETRY) ** 2)
-    paired = (np.arange(len(guess)) != MIRRORED_LIMBS)[:, None]
-    joint = odds * np.where(paired, odds[:, MIRRORED_LIMBS] @ alike, 1)
-    evidence = (np.log(odds.sum(-1)) + top[..., 0]).sum(1)
-    belief = np.exp((evidence - evidence.max()) / 4)
-    belief /= belief.sum()
-    metres = guess * (belief @ (joint @ _RATIOS / joint.sum(-1)))
-    return Lengths(metres, SLACK * metres * np.hypot(STRETCH, LOOSE_SLACK * belief @ LOOSENESS))
+    alike = np.exp(np.maximum(-0.5 * ((_TRIED - _TRIED[:, None]) / _ASYMMETRY) ** 2, -50))
+    both = odds * np.where((np.arange(BONES) != MIRRORED_LIMBS)[:, None], odds[:, MIRRORED_LIMBS] @ alike, 1)
+    # Bones share their errors, so all fourteen are not as sure of the looseness as they add up to.
+    evidence = (np.log(odds.sum(-1)) + top[..., 0]).sum(1) / 4
+    belief = np.exp(evidence - np.logaddexp.reduce(evidence))
+    metres = guess * (belief @ (both @ np.exp(_TRIED) / both.sum(-1)))
+    # A bone that stretches stays stretched for many frames, so it needs far more slack than it stretches.
+    return Lengths(metres, metres * np.hypot(1.5 * _STRETCH, 6 * belief @ _LOOSENESS))
+
+
+def _length_densities(points: np.ndarray, proposal: Proposal, guess: np.ndarray) -> np.ndarray:
+    """For each bone and frame, the chance (14, N, cells) of each of the `_SHOWN` lengths over `guess` (14,)."""
+    view, errors = Foreshortening.of(points), np.linspace(-5, 5, 41)
+    chance = np.exp(-np.abs(errors)) / np.exp(-np.abs(errors)).sum()
+    depths = dot(proposal.bones, view.sight)[..., None] + 1.3 * proposal.spread[..., 1:] * errors
+    logs = np.log(np.hypot(view.across[..., None], depths) / guess[:, None] + 1e-9)
+    cells = np.clip((logs - _SHOWN[0]) / (_SHOWN[1] - _SHOWN[0]), 0, len(_SHOWN) - 1.001)
+    low, size = cells.astype(int), view.across.size * len(_SHOWN)
+    slots = (low + np.arange(0, size, len(_SHOWN)).reshape(-1, BONES, 1)).ravel()
+    density = np.bincount(slots, (chance * (1 + low - cells)).ravel(), size)
+    density += np.bincount(slots + 1, (chance * (cells - low)).ravel(), size)
+    return density.reshape(-1, BONES, len(_SHOWN)).transpose(1, 0, 2)
+
+
+def resizing(points: np.ndarray, seen: np.ndarray, prior: Prior) -> float:
+    """The factor that brings points (N, 15, 3) nearer to the prior's leg and trunk, which tell height best.
+
+    The network judges size from all the proportions, which helps as well, so it keeps a third of the say.
+    """
+
+    def leg_and_trunk(xyz: np.ndarray) -> np.ndarray:
+        trunk = np.linalg.norm(xyz[:, _SHOULDERS].mean(1) - xyz[:, ROOT], axis=-1)
+        return trunk + limb_lengths(xyz)[:, _LEGS].sum(1) / 2
+
+    whole = seen[:, [Joint.RIGHT_FOOT, Joint.LEFT_FOOT]].any(1) & seen[:, _SHOULDERS].any(1)
+    if not whole.any():
+        return 1.0
+    usual = np.average(leg_and_trunk(prior.poses), weights=prior.shares) / 1000
+    return float(np.clip(usual / np.median(leg_and_trunk(points[whole])), 0.8, 1.25)) ** (2 / 3)

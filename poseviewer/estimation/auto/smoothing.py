@@ -7,28 +7,30 @@ import numpy as np
 
 from poseviewer.body.kinematics import dot
 from poseviewer.estimation.auto.clock import Clock
+from poseviewer.estimation.auto.noise import Noise
 from poseviewer.estimation.auto.solvers import solve_banded
 
 # The acceleration to expect: at rest (m/s²), for each m/s of speed, and for each m/s² found in the last round.
-AT_REST, PER_SPEED, PER_ACCELERATION = 0.4, 4.0, 0.8
-# How long an acceleration lasts, in seconds.
-_LASTS = 0.1
-REACH = 0.09
-# An error smaller than this is never an outlier.
-LEAST_OUTLIER = 0.04
-OUTLIER = 2.5
+_AT_REST, _PER_SPEED, _PER_ACCELERATION = 0.4, 4.5, 0.95
+# In seconds: how long an acceleration lasts, and how far either way its size is judged.
+_LASTS, _REACH = 0.1, 0.09
+_BRIEF = 0.045
+# The acceleration that the first round expects everywhere.
+_AT_FIRST = 12.0
 
 
 def stiffness(points: np.ndarray, clock: Clock) -> np.ndarray:
     """The weight (N, L) of each squared acceleration, judged from an earlier estimate of the points (N, L, D)."""
-    velocity, acceleration = clock.velocity(points), clock.acceleration(points)
-    expected = PER_SPEED**2 * dot(velocity, velocity) + PER_ACCELERATION**2 * dot(acceleration, acceleration)
-    expected = np.nan_to_num(clock.average(clock.average(expected, REACH), REACH))
-    return (clock.spans / _LASTS)[:, None] / (AT_REST**2 + np.maximum(expected, 0))
+    # Averaged first, or the noise that is left would pass for motion and keep itself alive.
+    velocity = clock.average(clock.velocity(points), _REACH)
+    acceleration = clock.average(clock.acceleration(points), _BRIEF)
+    expected = _PER_SPEED**2 * dot(velocity, velocity) + _PER_ACCELERATION**2 * dot(acceleration, acceleration)
+    expected = np.nan_to_num(clock.average(clock.average(expected, _REACH), _REACH))
+    return (clock.spans / _LASTS)[:, None] / (_AT_REST**2 + np.maximum(expected, 0))
 
 
-def smooth(points: np.ndarray, noise: np.ndarray, scale: np.ndarray, clock: Clock) -> np.ndarray:
-    """Smooth paths through points (N, L, 2) with the given noise (N, L), across their gaps and past outliers.
+def smooth(points: np.ndarray, noise: Noise, scale: np.ndarray, clock: Clock) -> np.ndarray:
+    """Smooth paths through points (N, L, 2) across their gaps and past outliers.
 
     `scale` (N,) is the points' units in a metre. A landmark that a run of frames never shows stays NaN in it.
     """
@@ -36,13 +38,12 @@ def smooth(points: np.ndarray, noise: np.ndarray, scale: np.ndarray, clock: Cloc
     if not clock.linked.any():
         return points
     targets, to_metres = np.nan_to_num(points), 1 / scale[:, None]
-    weights = seen * (to_metres / noise) ** 2
-    outlier = np.maximum(OUTLIER * noise, LEAST_OUTLIER)
-    stiff, trust = np.broadcast_to((clock.spans / _LASTS / 12.0**2)[:, None], seen.shape), np.ones(seen.shape)
+    weights = seen * (to_metres / noise.per_frame) ** 2
+    stiff, trust = np.broadcast_to((clock.spans / _LASTS / _AT_FIRST**2)[:, None], seen.shape), np.ones(seen.shape)
     for _ in range(4):
         paths = _penalised(targets, weights * trust, stiff * to_metres**2, clock)
         misses = np.linalg.norm(paths - targets, axis=-1) * to_metres
-        trust = 1 / (1 + (misses / outlier) ** 2)
+        trust = 1 / (1 + (misses / noise.outlier) ** 2)
         stiff = stiffness(paths / np.median(scale), clock)
     shown = np.add.reduceat(seen, np.flatnonzero(np.diff(clock.stretch, prepend=-1)), dtype=int) > 0
     return np.where(shown[clock.stretch][..., None], paths, np.nan)

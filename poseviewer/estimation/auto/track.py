@@ -48,7 +48,7 @@ class Track:
         """With an empty row for every frame of a short gap."""
         frame, time = self.poses.frame, self.poses.time
         missing = np.diff(frame) - 1
-        gaps = np.flatnonzero((missing > 0) & (missing <= _MOST_BRIDGED_FRAMES) & (np.diff(time) <= LONGEST_GAP + 1e-3))
+        gaps = np.flatnonzero((missing > 0) & (missing <= _MOST_BRIDGED_FRAMES) & (np.diff(time) <= LONGEST_GAP))
         if not len(gaps):
             return self
         frames = np.sort(np.concatenate([frame, *(np.arange(frame[gap] + 1, frame[gap + 1]) for gap in gaps)]))

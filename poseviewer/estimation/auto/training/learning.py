@@ -46,16 +46,13 @@ def learn_network(
     trials: Sequence[np.ndarray],
     steps: int = STEPS,
     seed: int = 0,
-    start: Network | None = None,
     on_step: Callable[[int, Network, float], None] | None = None,
     progress: Progress = SILENT,
 ) -> Network:
-    """Learn from trials (frames, 15, 3): millimetres, y down, 30 frames a second. `start` is left as it is."""
+    """Learn from trials (frames, 15, 3): millimetres, y down, 30 frames a second."""
     random = np.random.default_rng(seed)
     bodies, dice = Bodies(trials, random), Dice(random, _BATCH)
-    if start is None:
-        start = Network.random(len(draw_batch(bodies, dice).features), _WIDTH, _BLOCKS, random)
-    network = Network([matrix.copy() for matrix in start.matrices])
+    network = Network.random(len(draw_batch(bodies, dice).features), _WIDTH, _BLOCKS, random)
     optimisers = [Soap(matrix) for matrix in network.matrices]
     for step in progress.track(range(steps), steps, "Learning to lift"):
         batch = draw_batch(bodies, dice)
