@@ -60,7 +60,7 @@ def _from_header(path: Path, container: InputContainer, stream: VideoStream) -> 
     if offsets is None or is_cut_off(path):
         return None
     described = ((e.timestamp, e.timestamp, e.pos, e.is_keyframe, e.is_discard) for e in entries)
-    rows = np.fromiter(described, np.dtype((np.int64, len(_COLUMNS))), len(entries))
+    rows: np.ndarray = np.fromiter(described, np.dtype((np.int64, len(_COLUMNS))), len(entries))
     try:
         first = np.array([packet_row(p) for p in islice(container.demux(stream), _PACKETS_COMPARED) if p.size])
     except av.FFmpegError:

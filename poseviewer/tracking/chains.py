@@ -58,7 +58,7 @@ def run_chains(stretch: Stretch, flow: Flow, way: int, progress: Progress) -> Ch
         np.full((count, len(stretch.probes), 3), np.nan), {},
     )  # fmt: skip
     probe_pins = stretch.at_probes(stretch.pins)
-    pinned, hidden = np.isfinite(probe_pins[..., 0]), stretch.occluded[:, stretch.probes].any(-1)
+    pinned, hidden = np.isfinite(probe_pins[..., 0]), stretch.occluded[:, stretch.probes].max(-1)
     floating = np.full((len(stretch.probes), 2), np.nan)
     pose, momentum = np.full((2, landmarks, 2), np.nan)
     colours = np.full((len(stretch.probes), 2, 3), np.nan)

@@ -7,7 +7,7 @@ from poseviewer.tracking.stretches import Stretch
 
 LOST_BELOW = 0.35
 
-# A logistic regression on `signs_of_error`, fitted to the rendered samples by benchmarks/calibration.py.
+# A logistic regression on `signs_of_error`, fitted to the rendered samples. See benchmarks/calibration.py.
 _BIAS = -15.16
 _WEIGHTS = np.array([-1.16, -0.69, -0.24, -1.94, -0.06, -0.54])
 

@@ -122,7 +122,7 @@ def _add_stub(
             weight = np.float32(1 - ((dx - foot * along.real) ** 2 + (dy - foot * along.imag) ** 2) / width**2)
             if weight <= 0:
                 continue
-            total += weight
+            total += weight  # type: ignore[assignment]
             at = centre + turn * complex(dx, dy)
             row, column = nearest(at.imag, known.shape[1]), nearest(at.real, known.shape[2])
             luma = np.float32(_bilinear(known[0], at.real, at.imag))

@@ -39,7 +39,7 @@ class Propagator:
     ) -> None:
         self.media, self.source = media, source
         self.flow = Flow(media, flow, cache_bytes)
-        self._detections = source and Detections(source, self.flow)
+        self._detections = Detections(source, self.flow) if source else None
 
     def propagate(
         self,
@@ -115,7 +115,7 @@ class Propagator:
 
     def _solve(self, person: int, keys: Keys, segments: Sequence[Segment], direction: str, progress: Progress) -> Poses:
         stretch = keys.stretch(segments, direction)
-        detect = self._detections and partial(self._detections.along, stretch, progress)
+        detect = partial(self._detections.along, stretch, progress) if self._detections else None
         solution = solve(stretch, self.flow, progress, detect)
         confidence = np.where(stretch.wanted, confidences(stretch, solution), np.nan)
         xy = np.where(np.isfinite(confidence)[..., None], solution.paths / self.flow.stretch, np.nan)
@@ -124,7 +124,7 @@ class Propagator:
         poses = Poses.create(
             keys.skeleton, frames, person, xy=xy, time=time, confidence=confidence, origin=Origin.TRACKED
         )
-        return poses[poses.exists.any(1)]
+        return poses[np.flatnonzero(poses.exists.any(1))]
 
 
 def overlay(bottom: Poses, *layers: Poses) -> Poses:

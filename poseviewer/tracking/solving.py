@@ -57,7 +57,7 @@ def solve(
         run_chains(stretch, flow, 1, progress.part(0, 0.7)),
         run_chains(stretch, flow, -1, progress.part(0.7, 0.85)),
     )
-    active = np.isfinite([stretch.pins[..., 0], *(chain.path[..., 0] for chain in chains)]).any(0)
+    active = np.isfinite(np.fmax.reduce([stretch.pins[..., 0], *(chain.path[..., 0] for chain in chains)]))
     pins = stretch.pins / stretch.size
     prior = _motion_prior(stretch, active)
     chained = [

@@ -83,7 +83,7 @@ class Keys:
         self._occluded = labels.visibility[rows] == Visibility.OCCLUDED
         self._xy = np.where((self.decided & ~self._outside)[..., None], labels.xy[rows], np.nan)
         self._xy = self._xy * (media.pixel_aspect, 1)
-        self._placed = np.isfinite(self._xy).all(-1)
+        self._placed = np.isfinite(self._xy.sum(-1))
 
     def around(self, landmark: int, frame: int) -> range:
         """The frames between the landmark's keys on either side of `frame`."""

@@ -21,9 +21,10 @@ from poseviewer.voting.votes import GRID_CELLS, maps_over
 
 _RECIPES = [ways[0] for ways in recipes(BLAZEPOSE)]
 _TO_BODY = np.array([[recipe.get(source, 0.0) for source in range(len(BLAZEPOSE))] for recipe in _RECIPES])
-# The network puts hips and shoulders lower than labellers and motion capture do, by these shares of the trunk.
+# The network puts hips and shoulders lower than motion capture does, by these shares of the trunk.
 _RAISED = np.zeros((len(BODY), 1))
-_RAISED[[Joint.LOWER_SPINE, Joint.RIGHT_HIP, Joint.LEFT_HIP, Joint.UPPER_SPINE]] = 0.07
+_RAISED[[Joint.LOWER_SPINE, Joint.RIGHT_HIP, Joint.LEFT_HIP]] = 0.13
+_RAISED[Joint.UPPER_SPINE] = 0.07
 _RAISED[[Joint.RIGHT_SHOULDER, Joint.LEFT_SHOULDER]] = 0.04
 
 _ZOOM = 0.95  # a closer view than MediaPipe's own is more exact
@@ -34,7 +35,7 @@ _NOBODY, _SOMEBODY = 0.1, 0.4  # presence below which there is no evidence; cert
 _MOST_PEOPLE = 40
 
 # The log odds that a point is right: a constant, and slopes for its heat, the mean heat and its visibility.
-# Fitted to rendered figures by benchmarks/calibration.py.
+# Fitted to rendered figures. benchmarks/calibration.py checks them, and fits new ones.
 _CALIBRATION = np.array([5.63, 3.58, 4.89, 0.25])
 
 
@@ -150,7 +151,7 @@ def _closer(view: View) -> View:
 
 def _view_of(pose: np.ndarray) -> View | None:
     """The view that the network would ask for, from the landmarks of the body; None without a trunk."""
-    trunk = complex(*(pose[Joint.UPPER_SPINE] - pose[ROOT]))
+    trunk = complex(*(pose[Joint.UPPER_SPINE] - pose[ROOT])) / (1 + _RAISED[Joint.UPPER_SPINE, 0] - _RAISED[ROOT, 0])
     hips = complex(*pose[ROOT]) - _RAISED[ROOT, 0] * trunk
     if not abs(trunk) > 0:
         return None
