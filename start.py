@@ -50,6 +50,8 @@ def install(testing: bool) -> None:
         venv.create(ENVIRONMENT, with_pip=True)
     print("Installing Python packages into", ENVIRONMENT, flush=True)
     run(PROGRAMS / "python", "-m", "pip", "install", "--quiet", "--editable", ".[test]" if testing else ".")
+    print("Compiling the fast code, once", flush=True)
+    run(PROGRAMS / "poseviewer", "warm-up")
     record.write_bytes(requirements)
 
 

@@ -28,6 +28,9 @@ _HOMES = {
     "export_training_set": "workflows.training_set",
     "import_labels": "workflows.importing",
     "make_truth": "workflows.truth",
+    "evaluate": "workflows.evaluate",
+    "evaluate_results": "workflows.evaluate",
+    "run_experiments": "workflows.evaluation.grid",
     "render": "drawing.rendering",
 }
 __all__ = list(_HOMES)

@@ -1,5 +1,6 @@
 """The shaded 3D figure: tapered limbs, a trunk and a head, painted from far to near without OpenGL."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -19,7 +20,7 @@ _RADII = np.array([92, 44, 62, 46, 36, 27, 46, 36, 27, 62, 47, 35, 62, 47, 35], 
 _TRUNK = [Joint.RIGHT_SHOULDER, Joint.LEFT_SHOULDER, Joint.UPPER_SPINE, Joint.RIGHT_HIP, Joint.LEFT_HIP]
 _OUTER_LIMBS = [index for index, limb in enumerate(BODY.limbs) if not {Joint.UPPER_SPINE, Joint.LOWER_SPINE} & {*limb}]
 _TRUNK_COLOUR = "#b4bcc9"
-_CIRCLE = np.stack([f(np.linspace(0, 2 * np.pi, 28, endpoint=False)) for f in (np.cos, np.sin)], -1)
+_CIRCLE = np.stack([f(np.linspace(0, 2 * np.pi, 20, endpoint=False)) for f in (np.cos, np.sin)], -1)
 _LIGHT = np.array([-0.6, -0.8])
 
 # A depth, and what to paint at it.
@@ -54,11 +55,10 @@ def _shaded(gradient: QLinearGradient | QRadialGradient, colour: QColor) -> QLin
 
 def _draw_solid(painter: QPainter, outline: np.ndarray, axis: np.ndarray, colour: QColor, marked: bool) -> None:
     """Shade across `axis`, as light from the upper left falls on a cylinder."""
-    across = np.array([axis[1], -axis[0]]) / np.hypot(*axis) if axis.any() else -_LIGHT
-    across = -across if across @ _LIGHT > 0 else across
-    middle = outline.mean(0)
-    reach = (outline - middle) @ across
-    lit, shaded = (QPointF(*(middle + across * end)) for end in (reach.min(), reach.max()))
+    across = np.array([axis[1], -axis[0]])
+    across = -_LIGHT if not across.any() else across / math.copysign(math.hypot(*across), -across @ _LIGHT)
+    reach = (outline @ across).tolist()
+    lit, shaded = (QPointF(*(across * end).tolist()) for end in (min(reach), max(reach)))
     painter.setBrush(_shaded(QLinearGradient(lit, shaded), colour))
     painter.setPen(round_pen("#ffffff", 2) if marked else round_pen(colour.darker(210), 0.6))
     painter.drawPolygon(polygon(outline))

@@ -30,9 +30,8 @@ class Orbit:
     def axes(self) -> np.ndarray:
         """Rows: the screen's right, the screen's down, and the line of sight."""
         yaw, pitch = np.radians([self.yaw, self.pitch])
-        forward = -np.array([np.sin(yaw) * np.cos(pitch), np.sin(pitch), np.cos(yaw) * np.cos(pitch)])
-        right = np.array([np.cos(yaw), 0, -np.sin(yaw)])
-        return np.stack([right, np.cross(forward, right), forward])
+        (sy, sp), (cy, cp) = np.sin([yaw, pitch]).tolist(), np.cos([yaw, pitch]).tolist()
+        return np.array([(cy, 0, -sy), (sy * sp, -cp, cy * sp), (-sy * cp, -sp, -cy * cp)])
 
     def turned(self, yaw: float, pitch: float) -> "Orbit":
         return replace(self, yaw=self.yaw + yaw, pitch=float(np.clip(self.pitch + pitch, -30, 90)))

@@ -1,5 +1,7 @@
 """Poses, boxes and captions over a frame. Sizes are in screen units, whatever the zoom."""
 
+from functools import lru_cache
+
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
@@ -15,8 +17,15 @@ _OUTLINE = QColor(10, 12, 16, 170)
 
 
 def round_pen(colour: str | QColor, width: float, dashed: bool = False) -> QPen:
+    """Pens are shared, because making one takes longer than drawing a limb with it. Do not change it."""
+    return _pen(colour if isinstance(colour, str) else colour.rgba(), width, dashed)
+
+
+@lru_cache(512)
+def _pen(colour: str | int, width: float, dashed: bool) -> QPen:
     style = Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine
-    return QPen(QColor(colour), width, style, Qt.PenCapStyle.RoundCap, Qt.PenJoinStyle.RoundJoin)
+    brush = QColor(colour) if isinstance(colour, str) else QColor.fromRgba(colour)
+    return QPen(brush, width, style, Qt.PenCapStyle.RoundCap, Qt.PenJoinStyle.RoundJoin)
 
 
 def draw_limbs(
@@ -29,11 +38,11 @@ def draw_limbs(
     hidden: np.ndarray | None = None,
 ) -> None:
     """Limbs in their side's colour unless one is given; dashed where they end at a `hidden` landmark."""
-    screen = view.to_screen(xy)
-    placed = np.isfinite(screen).all(-1)
+    points = [QPointF(x, y) for x, y in view.to_screen(xy).tolist()]
+    placed = np.isfinite(xy).all(-1).tolist()
     for a, b in skeleton.limbs:
         if placed[a] and placed[b]:
-            ends = QPointF(*screen[a]), QPointF(*screen[b])
+            ends = points[a], points[b]
             dashed = hidden is not None and bool(hidden[a] or hidden[b])
             if colour is None and not dashed:
                 painter.setPen(round_pen(_OUTLINE, width + 1.5))
@@ -56,11 +65,12 @@ def draw_poses(
         xy = np.where((poses.visibility[row] == Visibility.OUTSIDE)[:, None], np.nan, poses.xy[row])
         hidden = poses.visibility[row] == Visibility.OCCLUDED
         draw_limbs(painter, view, poses.skeleton, xy, hidden=hidden)
-        for landmark in np.flatnonzero(np.isfinite(xy).all(-1)):
+        screen, origins = view.to_screen(xy).tolist(), poses.origin[row].tolist()
+        for landmark in np.flatnonzero(np.isfinite(xy).all(-1)).tolist():
             colour = QColor(SIDE_COLOURS[poses.skeleton.sides[landmark]])
-            decided = poses.origin[row, landmark] in (Origin.MANUAL, Origin.ACCEPTED)
+            decided = origins[landmark] in (Origin.MANUAL, Origin.ACCEPTED)
             radius = POINT_RADIUS if decided else 0.7 * POINT_RADIUS
-            centre = view.point(xy[landmark])
+            centre = QPointF(*screen[landmark])
             painter.setPen(round_pen(colour if hidden[landmark] else "#ffffff" if decided else _OUTLINE, 1.3))
             painter.setBrush(_OUTLINE if hidden[landmark] else colour)
             painter.drawEllipse(centre, radius, radius)

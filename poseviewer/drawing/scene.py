@@ -1,5 +1,6 @@
 """The 3D scene: figures on a floor, with the camera that filmed them."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
@@ -106,8 +107,8 @@ def _draw_floor(painter: QPainter, orbit: Orbit, project: Projection, colours: P
     painter.setBrush(glow)
     painter.drawPolygon(polygon(rim[np.isfinite(rim[:, 0])]))
     painter.setPen(QPen(lines, 0))
-    for line in (*grid, *grid.swapaxes(0, 1)):
-        seen = line[np.isfinite(line[:, 0])]
+    for line in (*grid.tolist(), *grid.swapaxes(0, 1).tolist()):
+        seen = [point for point in line if not math.isnan(point[0])]
         if len(seen) > 1:
             painter.drawLine(QPointF(*seen[0]), QPointF(*seen[-1]))
 

@@ -12,6 +12,7 @@ from poseviewer.gui.estimate_bar import EstimateBar
 from poseviewer.gui.exchange.menu import ask_to_export
 from poseviewer.gui.frame_scene import FrameSceneView
 from poseviewer.gui.playback import Transport
+from poseviewer.gui.pose3d.live import LiveFigure
 from poseviewer.gui.project.panel import ProjectPanel
 from poseviewer.gui.state import AppState
 from poseviewer.gui.status import Banner
@@ -68,19 +69,17 @@ class Editor(QWidget):
         tabs = [tool_button(tab, with_text=True) for tab in self.tabs.values()]
         for tab in tabs:
             tab.setProperty("role", "tab")
-        self.header = row(
-            row(*tabs, spacing=2), row(*map(tool_button, history), spacing=0), None, self.estimate_bar, spacing=14
-        )
-        self.header.setContentsMargins(6, 0, 8, 0)
-        layout = column(panel(self.header, "header"), columns, spacing=0)
+        left = row(row(*tabs, spacing=2), row(*map(tool_button, history), spacing=0), spacing=14)
+        header = row(left, None, self.estimate_bar, self.export_button)
+        header.setContentsMargins(6, 0, 8, 0)
+        layout = column(panel(header, "header"), columns, spacing=0)
         layout.setStretch(1, 1)
         self.setLayout(layout)
         state.warned.connect(self.banner.warn)
         state.video_changed.connect(self.banner.hide)
         state.video_changed.connect(lambda: self.export_button.setEnabled(state.opened is not None))
         state.workspace_requested.connect(self.show_workspace)
-        live = partial(resolve_name, "poseviewer.gui.pose3d.live:LiveFigure")
-        state.jobs.start("live figure", lambda _: live(), lambda figure: figure.of(state))
+        LiveFigure.of(state)
 
     @property
     def current(self) -> str | None:

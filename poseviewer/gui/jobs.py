@@ -1,5 +1,7 @@
 """Work off the UI thread. Every callback runs on the UI thread, and never for a job that was replaced."""
 
+import os
+import sys
 import threading
 import time
 from collections.abc import Callable, Hashable
@@ -12,6 +14,7 @@ from PySide6.QtCore import QObject, Qt, Signal
 from poseviewer.support.progress import Cancelled, Progress
 
 T = TypeVar("T")
+_NICENESS = 8
 
 
 @dataclass(eq=False)
@@ -133,6 +136,9 @@ class Jobs(QObject):
         self.changed.emit()
 
     def _run(self, job: Job) -> None:
+        # Windows and macOS favour the UI thread by themselves. On Linux this affects one thread and those it starts.
+        if sys.platform == "linux":
+            os.nice(_NICENESS)
         try:
             self.post(self._finish, job, job.work(job.progress), None)
         except Exception as error:

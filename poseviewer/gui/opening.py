@@ -78,11 +78,11 @@ def _open(
     state: AppState, path: Path, then: Callable[[], object], prepare: Callable[[Project, int], None] | None = None
 ) -> None:
     """If this fails, whatever is open stays open."""
-    current, closing = state.project, state.closing
+    current, earlier = state.project, list(state.before_opening)
 
     def work(progress: Progress) -> Opened:
-        if closing:
-            closing.wait()
+        for job in earlier:
+            job.wait()
         project, video, media = _find_project(path, current)
         if prepare and video is not None:
             prepare(project, video)

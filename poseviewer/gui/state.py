@@ -84,10 +84,10 @@ class AppState(QObject):
         self.source: VoteSource | None = None
         self.source_name = ""
         self.previews: dict[int, np.ndarray] = {}  # by person: 3D poses of this frame that are not stored yet
-        self.closing: Job | None = None  # the last project, until its jobs have let go of it
+        self.before_opening: list[Job] = []  # such as closing the last project, which may be the next one too
         self._unsubscribe: Callable[[], None] | None = None
         self._requests = self._shown_request = 0
-        self._poses: Poses | None = None
+        self._read: dict[str | None, Poses] = {}  # this frame's layers, and under None what is shown
 
     # What is there
 
@@ -121,19 +121,19 @@ class AppState(QObject):
     @property
     def poses(self) -> Poses:
         """This frame's labels over the current method's results."""
-        if not self.opened:
-            return Poses.empty(self.skeleton)
-        if self._poses is None or self._poses.skeleton != self.skeleton:
-            project, video = self.opened
-            self._poses = project.shown(video, self.frame, self.frame + 1)
-        return self._poses
+        if (shown := self._read.get(None)) is None or shown.skeleton != self.skeleton:
+            opened, frame = self.opened, self.frame
+            shown = opened[0].shown(opened[1], frame, frame + 1) if opened else Poses.empty(self.skeleton)
+            self._read[None] = shown
+        return shown
 
     def layer(self, name: str | None) -> Poses:
         """This frame's poses in one layer, with that layer's skeleton."""
-        if not self.opened or not name:
+        if not (opened := self.opened) or not name:
             return Poses.empty(self.skeleton)
-        project, video = self.opened
-        return project.read(video, name, self.frame, self.frame + 1)
+        if name not in self._read:
+            self._read[name] = opened[0].read(opened[1], name, self.frame, self.frame + 1)
+        return self._read[name]
 
     @property
     def results(self) -> Poses:
@@ -166,7 +166,7 @@ class AppState(QObject):
             self._unsubscribe()
         if previous:
             self.jobs.cancel_all()
-            self.closing = self.jobs.after_running(previous.close)
+            self.before_opening = [self.jobs.after_running(previous.close)]
         self.project = project
         self._unsubscribe = project.subscribe(partial(self.jobs.post, self._on_change, project)) if project else None
         self._landmark = 0
@@ -238,7 +238,7 @@ class AppState(QObject):
         self.jobs.cancel("media")
         if self.media:
             self.jobs.after_running(self.media.close)
-        self.video, self.media, self.image, self._poses = following, None, None, None
+        self.video, self.media, self.image, self._read = following, None, None, {}
         self.frame = self.wanted_frame = 0
         self.frame_range, self.problem, self.previews = None, "", {}
         self._shown_request = self._requests
@@ -273,7 +273,7 @@ class AppState(QObject):
         if request <= self._shown_request:
             return
         self._shown_request, self.frame, self.image = request, frame, image
-        self._poses, self.problem, self.previews = None, "", {}
+        self._read, self.problem, self.previews = {}, "", {}
         if error:
             self._fail(error)
         self.frame_changed.emit()
@@ -281,7 +281,7 @@ class AppState(QObject):
 
     def refresh(self) -> None:
         """Read this frame again at once. Changes arrive by themselves, but only on the next turn of the event loop."""
-        self._poses = None
+        self._read = {}
         self.poses_changed.emit()
 
     def _on_change(self, project: Project, change: Change) -> None:

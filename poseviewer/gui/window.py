@@ -1,6 +1,8 @@
 """The main window: its menus, and the start page or the editor."""
 
+from collections.abc import Callable, Sequence
 from functools import cached_property, partial
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
@@ -11,6 +13,7 @@ from PySide6.QtWidgets import QApplication, QMainWindow, QMenu, QMessageBox, QSt
 from poseviewer import __version__
 from poseviewer.drawing.palette import DARK, LIGHT
 from poseviewer.gui import opening
+from poseviewer.gui.collector import Collector
 from poseviewer.gui.exchange.menu import can_import, exchange_actions, import_path
 from poseviewer.gui.history import History
 from poseviewer.gui.keys_dialog import KeysDialog
@@ -23,18 +26,23 @@ from poseviewer.gui.status import ErrorDialog, JobStatus, log_path
 from poseviewer.gui.theme import application_icon, apply_theme, palette
 from poseviewer.gui.widgets import action, without_mnemonics
 from poseviewer.labels.project import SUFFIX
+from poseviewer.support.progress import Progress
 from poseviewer.workflows.sample import SAMPLES
 
 if TYPE_CHECKING:
     from poseviewer.gui.editor import Editor
 
 _MESSAGE_MS = 8000
+# Importing these takes seconds, so it happens in the background once the window is up.
+_NEEDED_FIRST = ("gui.editor", "gui.label.workspace", "gui.inspect.workspace")
+_NEEDED_LATER = ("workflows.project_estimating", "gui.pose3d.workspace", "gui.evaluate.workspace")
 
 
 class MainWindow(QMainWindow):
     def __init__(self) -> None:
         super().__init__()
         self.state = state = AppState(self)
+        self._collector = Collector(self)
         self.errors = ErrorDialog(self)
         self.history = History(self, state)
         self.start_page = StartPage(state, self.open_sample)
@@ -56,6 +64,15 @@ class MainWindow(QMainWindow):
         self.resize(1366, 768)
         self.restoreGeometry(cast(QByteArray, preferences().value("layout/window", QByteArray())))
         self._show_page()
+        self._preload()
+
+    def _preload(self) -> None:
+        def load(modules: Sequence[str]) -> Callable[[Progress], object]:
+            return lambda progress: [import_module(f"poseviewer.{m}") for m in progress.track(modules, len(modules))]
+
+        jobs = self.state.jobs
+        first = jobs.start("preload", load(_NEEDED_FIRST), on_end=lambda: jobs.start("preload", load(_NEEDED_LATER)))
+        self.state.before_opening.append(first)
 
     @cached_property
     def editor(self) -> "Editor":
@@ -199,3 +216,4 @@ class MainWindow(QMainWindow):
         # A kernel that is compiling cannot be interrupted, and the user should not have to watch that.
         self.hide()
         self.state.close()
+        self._collector.stop()

@@ -1,0 +1,38 @@
+"""Python's cycle collector, kept on the UI thread.
+
+Left to itself it runs in whichever thread allocates, and a widget that is destroyed off the UI thread can crash Qt.
+It would also stop the window for a third of a second to look through the compiler's long-lived objects.
+"""
+
+import gc
+import time
+
+from PySide6.QtCore import QObject, QTimer
+
+_INTERVAL_MS = 100
+_WORTH_A_LOOK = 5000  # new objects
+_LONGEST_SECONDS = 0.008
+
+
+class Collector(QTimer):
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        gc.disable()
+        gc.freeze()
+        self.timeout.connect(self._collect)
+        self.start(_INTERVAL_MS)
+
+    def stop(self) -> None:
+        super().stop()
+        gc.collect()
+        gc.enable()
+
+    @staticmethod
+    def _collect() -> None:
+        if gc.get_count()[0] < _WORTH_A_LOOK:
+            return
+        started = time.thread_time()
+        gc.collect()
+        if time.thread_time() - started > _LONGEST_SECONDS:
+            # So many survivors are modules and compiled code, which need never be looked at again.
+            gc.freeze()
