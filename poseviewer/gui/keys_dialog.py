@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QDialog, QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
+from PySide6.QtWidgets import QDialog, QHeaderView, QLineEdit, QTreeWidget, QTreeWidgetItem, QWidget
 
 from poseviewer.gui.widgets import column
 
@@ -12,7 +12,7 @@ def keys_of(actions: Sequence[QAction]) -> list[tuple[str, str]]:
     """(what it does, its keys) for each action that has a key."""
     native = QKeySequence.SequenceFormat.NativeText
     return [
-        (each.iconText().rstrip("…"), ", ".join(key.toString(native) for key in each.shortcuts()))
+        (each.iconText().rstrip("…"), "  or  ".join(key.toString(native) for key in each.shortcuts()))
         for each in dict.fromkeys(actions)
         if each.shortcuts()
     ]
@@ -33,5 +33,15 @@ class KeysDialog(QDialog):
                 group.setFont(0, font)
                 group.addChildren([QTreeWidgetItem(list(texts)) for texts in rows])
         self.tree.expandAll()
-        self.setLayout(column(self.tree, margin=10))
-        self.resize(560, 620)
+        self.search = QLineEdit(placeholderText="Search", clearButtonEnabled=True)
+        self.search.textChanged.connect(self._narrow)
+        self.setLayout(column(self.search, self.tree, margin=10))
+        self.resize(620, 620)
+
+    def _narrow(self, wanted: str) -> None:
+        root = self.tree.invisibleRootItem()
+        for group in map(root.child, range(root.childCount())):
+            rows = [group.child(index) for index in range(group.childCount())]
+            for each in rows:
+                each.setHidden(wanted.casefold() not in f"{group.text(0)} {each.text(0)} {each.text(1)}".casefold())
+            group.setHidden(all(each.isHidden() for each in rows))

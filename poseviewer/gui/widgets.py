@@ -9,9 +9,11 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
+    QFormLayout,
     QHBoxLayout,
     QLabel,
     QLayout,
+    QListWidget,
     QPushButton,
     QToolButton,
     QVBoxLayout,
@@ -27,7 +29,7 @@ Item = QWidget | QLayout | None
 
 
 def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
-    """Always plain text. Roles: title, heading, muted, warning."""
+    """Always plain text. Roles: title, subtitle, strong, heading, muted, warning."""
     widget = QLabel(text)
     widget.setTextFormat(Qt.TextFormat.PlainText)
     widget.setProperty("role", role)
@@ -62,7 +64,7 @@ def action(
     With `checked` it is a toggle, and `callback` gets the new state.
     """
     result = QAction(text, owner)
-    result.setShortcuts([QKeySequence(key) for key in ([keys] if isinstance(keys, str) else keys)])
+    result.setShortcuts([QKeySequence(key) for key in ([keys] if isinstance(keys, str) else keys) if key])
     key = result.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
     result.setToolTip(f"{result.iconText()} ({key})" if key else result.iconText())
     if icon_name:
@@ -98,6 +100,7 @@ def button(
     widget.setProperty("role", role)
     widget.setToolTip(tip)
     widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    widget.setAutoDefault(False)
     widget.clicked.connect(lambda: callback())
     return widget
 
@@ -115,7 +118,26 @@ def choice(options: Mapping[str, T], chosen: Callable[[T], object], tip: str = "
     return widget
 
 
-def _filled(layout: Layout, items: Sequence[Item], margin: int, spacing: int) -> Layout:
+def fill_choice(box: QComboBox, options: Mapping[str, object], current: object) -> None:
+    """The list is left alone while it is the same, since it may be open."""
+    if [box.itemText(index) for index in range(box.count())] != list(options):
+        box.clear()
+        for text, value in options.items():
+            box.addItem(text, value)
+    box.setCurrentIndex(max(box.findData(current), 0))
+
+
+def plain_list() -> QListWidget:
+    """It never takes the keys away from the video."""
+    widget = QListWidget()
+    widget.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    widget.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    widget.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+    widget.setMinimumHeight(60)
+    return widget
+
+
+def _filled(layout: Layout, items: Sequence[Item], margin: int, spacing: int, growing: Sequence[QWidget]) -> Layout:
     layout.setContentsMargins(margin, margin, margin, margin)
     layout.setSpacing(spacing)
     for item in items:
@@ -124,16 +146,25 @@ def _filled(layout: Layout, items: Sequence[Item], margin: int, spacing: int) ->
         elif isinstance(item, QLayout):
             layout.addLayout(item)
         else:
-            layout.addWidget(item)
+            layout.addWidget(item, stretch=int(item in growing))
     return layout
 
 
-def row(*items: Item, margin: int = 0, spacing: int = 6) -> QHBoxLayout:
-    return _filled(QHBoxLayout(), items, margin, spacing)
+def row(*items: Item, margin: int = 0, spacing: int = 6, growing: Sequence[QWidget] = ()) -> QHBoxLayout:
+    return _filled(QHBoxLayout(), items, margin, spacing, growing)
 
 
-def column(*items: Item, margin: int = 0, spacing: int = 6) -> QVBoxLayout:
-    return _filled(QVBoxLayout(), items, margin, spacing)
+def column(*items: Item, margin: int = 0, spacing: int = 6, growing: Sequence[QWidget] = ()) -> QVBoxLayout:
+    return _filled(QVBoxLayout(), items, margin, spacing, growing)
+
+
+def form(*rows: tuple[str, QWidget | QLayout], spacing: int = 6) -> QFormLayout:
+    layout = QFormLayout(horizontalSpacing=8, verticalSpacing=spacing)
+    layout.setContentsMargins(0, 0, 0, 0)
+    layout.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+    for title, field in rows:
+        layout.addRow(title, field)
+    return layout
 
 
 def panel(layout: QLayout, name: str = "") -> QWidget:

@@ -1,3 +1,4 @@
+import csv
 from dataclasses import replace
 
 import cv2
@@ -10,13 +11,14 @@ from poseviewer.body.skeleton import BODY
 from poseviewer.formats.calibration import load_camera, save_camera
 from poseviewer.formats.capture.recording import Recording
 from poseviewer.formats.capture.trc import load_trc, save_trc
-from poseviewer.formats.registry import load_poses, save_poses
+from poseviewer.formats.registry import FORMATS, load_poses, save_poses
+from poseviewer.gui.dialogs import Dialog
 from poseviewer.gui.exchange import menu
-from poseviewer.gui.exchange.common import Dialog
 from poseviewer.gui.exchange.converting import start_conversion
 from poseviewer.gui.exchange.pairing import PairingDialog
 from poseviewer.labels.poses import Origin
 from poseviewer.labels.project import LABELS, TRUTH
+from poseviewer.labels.results import store_results
 from poseviewer.workflows.sample import sample_video
 
 
@@ -32,6 +34,21 @@ def dialog(video_window, settle):
         return [each for each in video_window.findChildren(Dialog) if each.isVisible()][-1]
 
     return dialog
+
+
+def test_motion_is_exported_for_the_selected_person_and_labels_for_everyone(video_window, dialog, settle, tmp_path):
+    state = video_window.state
+    both = load_poses(sample_video("crossing").with_name("truth.csv")).between(0, 6)
+    store_results(state.project, 0, "auto", replace(both, origin=both.origin * 0 + Origin.ESTIMATED))
+    state.select(person=1)
+    for name in ("trc", "csv", "angles"):
+        menu.ask_to_export(video_window, state)
+        dialog().write(name, tmp_path / f"{name}{FORMATS[name].suffix}")
+    settle()
+    assert load_trc(tmp_path / "trc.trc").points.shape == (6, 15, 3)
+    assert list(load_poses(tmp_path / "csv.csv").people) == [0, 1]
+    with (tmp_path / "angles.csv").open() as angles:
+        assert {row["person"] for row in csv.DictReader(angles)} == {"1"}
 
 
 def test_import_then_two_clicks_to_a_trc_file(video_window, dialog, settle, walk, tmp_path, monkeypatch):

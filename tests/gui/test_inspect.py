@@ -1,4 +1,4 @@
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pytest
@@ -103,6 +103,9 @@ def test_the_thesis_preset_compares_strategies_on_one_scale(inspect, qtbot, sett
     assert (inspector.mode, inspector.question.strategy) == (Mode.FRAME, "orig")
     inspect.controls.thesis.click()
     assert inspect.state.settings == before
+    inspect.controls.thesis.click()
+    inspect.state.change_settings(method="geometric")
+    assert inspect.state.settings == replace(before, method="geometric")
 
 
 def test_landmarks_and_feature_types_side_by_side(inspect, settle):

@@ -6,18 +6,30 @@ from pathlib import Path
 import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QHideEvent, QShowEvent
-from PySide6.QtWidgets import QCheckBox, QFileDialog, QStackedWidget
+from PySide6.QtWidgets import QCheckBox, QStackedWidget
 
 from poseviewer.body.box import Box
 from poseviewer.gui.canvas import VideoCanvas
+from poseviewer.gui.dialogs import ask_for_target, home_folder
 from poseviewer.gui.evaluate.error_layer import ErrorLayer
 from poseviewer.gui.evaluate.evaluator import Evaluator
 from poseviewer.gui.evaluate.views import ChartView, TableView
-from poseviewer.gui.inspect.controls import fill_choice
 from poseviewer.gui.inspect.exhibit import landmark_title
 from poseviewer.gui.state import AppState
 from poseviewer.gui.theme import palette
-from poseviewer.gui.widgets import action, button, choice, column, heading, label, panel, plain_tip, row, tool_button
+from poseviewer.gui.widgets import (
+    action,
+    button,
+    choice,
+    column,
+    fill_choice,
+    heading,
+    label,
+    panel,
+    plain_tip,
+    row,
+    tool_button,
+)
 from poseviewer.gui.workspace import Workspace
 from poseviewer.labels.project import LABELS, TRUTH
 from poseviewer.workflows.evaluation.report import Evaluation, Table
@@ -54,9 +66,7 @@ class EvaluateWorkspace(Workspace):
         self.warnings.setMargin(6)
         tools = tool_button(self.as_table), tool_button(self.save, with_text=True)
         self._bar = panel(row(self.chart_choice, self.landmark_choice, None, *tools, margin=4), "header")
-        layout = column(self._bar, self.warnings, self._stage, self.table, spacing=0)
-        layout.setStretch(2, 1)
-        self.setLayout(layout)
+        self.setLayout(column(self._bar, self.warnings, self._stage, self.table, spacing=0, growing=[self._stage]))
         self._make_panel()
 
         self.chart_view.point_chosen.connect(self.go_to_pose)
@@ -131,8 +141,8 @@ class EvaluateWorkspace(Workspace):
         )
 
     def _ask_to_save(self) -> None:
-        if name := QFileDialog.getSaveFileName(self, "A new folder for the tables", "evaluation")[0]:
-            self.save_tables(Path(name))
+        if folder := ask_for_target(self, "A new folder for the tables", home_folder(self.state) / "evaluation", ""):
+            self.save_tables(folder)
 
     def _run(self, votes: bool) -> None:
         self._chart_name, self._method = _FIRST_CHART[votes], ""

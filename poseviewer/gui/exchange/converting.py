@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 
 from poseviewer.formats.recognition import LABEL_SUFFIXES, MOCAP_SUFFIXES
 from poseviewer.formats.registry import FORMATS
-from poseviewer.gui.exchange.common import ask_for_file, file_filter, tell, with_ending
+from poseviewer.gui.dialogs import ask_for_file, file_filter, tell, with_ending
 from poseviewer.gui.exchange.markers import MarkerChoice, retry_with_markers
 from poseviewer.gui.state import AppState
 from poseviewer.workflows.convert import convert

@@ -4,13 +4,13 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QPushButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QLayout, QPushButton, QVBoxLayout, QWidget
 
 from poseviewer.formats.registry import FORMATS
-from poseviewer.gui.exchange.common import Dialog, ask_for_target, form, home_folder, tell
+from poseviewer.gui.dialogs import Dialog, ask_for_target, home_folder, tell
 from poseviewer.gui.exchange.training import TrainingSetDialog
 from poseviewer.gui.state import AppState
-from poseviewer.gui.widgets import button, choice, column, heading, label, row
+from poseviewer.gui.widgets import button, choice, column, form, heading, label, row
 from poseviewer.labels.project import LABELS, TRUTH
 from poseviewer.workflows.export import export
 
@@ -43,9 +43,13 @@ class ExportDialog(Dialog):
         layers |= {f"Results of {method} only": method for method in methods}
         layers |= {"Truth": TRUTH} if TRUTH in project.layers(video) else {}
         self.layer = choice(layers, lambda _: self._look_for_motion())
-        self.person = choice({"Everyone": None}, lambda _: None)
-        for person in project.people(video):
-            self.person.addItem(person.name, person.id)
+        self.person, self.motion_person = (choice({"Everyone": None}, lambda _: None) for _ in range(2))
+        for box in (self.person, self.motion_person):
+            for person in project.people(video):
+                box.addItem(person.name, person.id)
+        # A model or a rig takes one person, and the user means the one whose figure and angles are on show.
+        if self.motion_person.count() > 2:
+            self.motion_person.setCurrentIndex(max(self.motion_person.findData(state.person), 0))
         self.frames = state.frame_range
         span = f"{self.frames.start} to {self.frames.stop - 1}" if self.frames else ""
         self.only_selected = QCheckBox(f"Only the selected frames, {span}")
@@ -57,26 +61,27 @@ class ExportDialog(Dialog):
         self.buttons: dict[str, QPushButton] = {}
         self._no_motion = label("There is no 3D yet. Estimate the video first.", "muted", wrap=True)
         self.training = button("Frames with their labels…", self._ask_for_training_set, "image-multiple-outline", "row")
-        self.training.setAutoDefault(False)
-        motion = self._group("Motion and angles", _MOTION)
+        motion = self._group("Motion and angles", form(("Of", self.motion_person), ("Rate", self.rate)), _MOTION)
         for item in (self._no_motion, heading("Training set"), self.training):
             motion.addWidget(item)
         motion.addStretch(1)
-        labels = self._group("Labels", _LABELS)
+        labels = self._group("Labels", form(("Of", self.person)), _LABELS)
         labels.addStretch(1)
+        columns = row(motion, labels, spacing=20)
+        for index in range(2):
+            columns.setStretch(index, 1)
         self.fill(
-            form(("Poses", self.layer), ("People", self.person), ("Motion rate", self.rate)),
+            form(("Poses", self.layer)),
             self.only_selected,
-            row(motion, labels, spacing=20),
-            width=520,
+            columns,
+            width=540,
         )
         self._look_for_motion()
 
-    def _group(self, title: str, formats: dict[str, tuple[str, str]]) -> QVBoxLayout:
+    def _group(self, title: str, options: QLayout, formats: dict[str, tuple[str, str]]) -> QVBoxLayout:
         for name, (icon, tip) in formats.items():
             self.buttons[name] = button(f"{FORMATS[name].title}…", partial(self._ask, name), icon, "row", tip)
-            self.buttons[name].setAutoDefault(False)
-        return column(heading(title), *(self.buttons[name] for name in formats), spacing=4)
+        return column(heading(title), options, *(self.buttons[name] for name in formats), spacing=4)
 
     def _look_for_motion(self) -> None:
         """Labels seldom have 3D and results nearly always do, which serves until the poses have been read."""
@@ -109,7 +114,7 @@ class ExportDialog(Dialog):
             name,
             video=self.video,
             layer=self.layer.currentData(),
-            person=self.person.currentData(),
+            person=(self.motion_person if name in _MOTION else self.person).currentData(),
             frames=self.frames if self.only_selected.isChecked() else None,
             rate=self.rate.value() or None,
         )

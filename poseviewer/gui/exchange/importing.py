@@ -8,10 +8,10 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QRadioButton, QSpinBox, QWid
 from poseviewer.formats.label_file import LabelFile, is_confirmed
 from poseviewer.formats.matching import choose_video, video_key
 from poseviewer.formats.registry import load_labels
-from poseviewer.gui.exchange.common import Dialog, file_title, form
+from poseviewer.gui.dialogs import Dialog
 from poseviewer.gui.exchange.pairing import PairingDialog
 from poseviewer.gui.state import AppState
-from poseviewer.gui.widgets import button, choice, column, heading, label, row
+from poseviewer.gui.widgets import button, choice, column, form, heading, label, row
 from poseviewer.labels.poses import Origin
 from poseviewer.workflows.importing import ImportPlan, ImportReport, Kind, apply_import, plan_import
 
@@ -62,12 +62,11 @@ class ImportDialog(Dialog):
         self.found, self.problems = label("", "muted", wrap=True), label("", "warning", wrap=True)
         self.found.setMinimumHeight(3 * self.fontMetrics().lineSpacing())
         pair = button("Match landmarks…", self._ask_for_landmarks)
-        pair.setAutoDefault(False)
         self.confirm, footer = self.footer("Import", self._import)
         footer.insertWidget(0, pair)
         fields = [("Video in the file", self.videos)] * (self.videos.count() > 1)
         self.fill(
-            file_title(source),
+            label(source, "strong", wrap=True),
             self.found,
             self.problems,
             heading("Its points are"),

@@ -8,7 +8,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from poseviewer.formats.recognition import LABEL_SUFFIXES, MOCAP_SUFFIXES
-from poseviewer.gui.exchange.common import ask_for_file, home_folder
+from poseviewer.gui.dialogs import ask_for_file, home_folder
 from poseviewer.gui.state import AppState
 from poseviewer.gui.widgets import action
 

@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 
 from PySide6.QtWidgets import QComboBox, QDialog, QGridLayout, QScrollArea, QWidget
 
-from poseviewer.gui.widgets import button, choice, column, label, panel, row
+from poseviewer.gui.dialogs import dialog_footer
+from poseviewer.gui.widgets import choice, column, label, panel
 
 
 class PairingDialog(QDialog):
@@ -39,10 +40,8 @@ class PairingDialog(QDialog):
                 grid.setColumnStretch(1 + place, 1)
         scroll = QScrollArea(widgetResizable=True)
         scroll.setWidget(panel(column(grid, None, margin=4)))
-        confirm, cancel = button("Use these", self.accept, role="primary"), button("Cancel", self.reject)
-        confirm.setDefault(True)
-        self.footer = row(None, cancel, confirm)
-        self.setLayout(column(label(explanation, "muted", wrap=True), scroll, self.footer, margin=16, spacing=10))
+        footer = dialog_footer(self, "Use these", self.accept)[1]
+        self.setLayout(column(label(explanation, "muted", wrap=True), scroll, footer, margin=16, spacing=10))
         self.resize(520, 620)
 
     def pairs(self) -> dict[str, list[str]]:

@@ -8,9 +8,9 @@ from typing import Any
 from PySide6.QtWidgets import QCheckBox, QSpinBox, QWidget
 
 from poseviewer.formats.registry import FORMATS
-from poseviewer.gui.exchange.common import Dialog, ask_for_target, form, home_folder
+from poseviewer.gui.dialogs import Dialog, ask_for_target, home_folder
 from poseviewer.gui.state import AppState
-from poseviewer.gui.widgets import choice, label
+from poseviewer.gui.widgets import choice, form, label
 from poseviewer.workflows.training_set import (
     TRAINING_FORMATS,
     TrainingSet,

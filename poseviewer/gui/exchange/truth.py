@@ -10,10 +10,10 @@ from poseviewer.body.camera import Camera
 from poseviewer.formats.calibration import CALIBRATION_SUFFIXES, fit_to_size, load_cameras
 from poseviewer.formats.label_file import LabelFile
 from poseviewer.formats.mocap import Motion, load_mocap
-from poseviewer.gui.exchange.common import Dialog, ask_for_file, file_title, form
+from poseviewer.gui.dialogs import Dialog, ask_for_file
 from poseviewer.gui.exchange.markers import MarkerChoice, retry_with_markers
 from poseviewer.gui.state import AppState
-from poseviewer.gui.widgets import button, choice, label, row, without_mnemonics
+from poseviewer.gui.widgets import button, choice, form, label, row, without_mnemonics
 from poseviewer.support.progress import Progress
 from poseviewer.workflows.importing import apply_import, plan_import, store_truth
 from poseviewer.workflows.truth import make_truth
@@ -49,7 +49,6 @@ class TruthDialog(Dialog):
         self.truth: tuple[LabelFile, Camera] | None = None
         self.cameras: dict[str, Camera] = {}
         self.load_button = button("Load…", self._ask_for_calibration)
-        self.load_button.setAutoDefault(False)
         self.camera = choice({}, lambda _: self._remake())
         self.offset = QDoubleSpinBox(decimals=3, minimum=-1e6, maximum=1e6, singleStep=0.01, suffix=" s")
         self.offset.setToolTip("From the recording's first frame to the video's; negative if the video began first")
@@ -59,7 +58,7 @@ class TruthDialog(Dialog):
         self.found, self.problem = label("", "muted", wrap=True), label("", "warning", wrap=True)
         self.confirm, footer = self.footer("Add the truth", self._store)
         self.fill(
-            file_title(motion.path.name),
+            label(motion.path.name, "strong", wrap=True),
             form(
                 ("Calibration", self.load_button),
                 ("Camera", self.camera),

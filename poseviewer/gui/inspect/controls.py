@@ -1,18 +1,18 @@
 """The panel beside the Inspect views: whose votes, how they are cast, and how they look."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import asdict, replace
 from typing import get_args
 
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox, QFormLayout, QSlider, QWidget
+from PySide6.QtWidgets import QSlider, QWidget
 
 from poseviewer.gui.inspect.exhibit import Mode, landmark_title
 from poseviewer.gui.inspect.inspector import Inspector
 from poseviewer.gui.state import EstimateSettings
-from poseviewer.gui.widgets import button, choice, column, label, row
+from poseviewer.gui.widgets import button, choice, column, fill_choice, form, label, row
 from poseviewer.voting.ism import Ism
 from poseviewer.voting.strategies import STRATEGIES, Covariance
 from poseviewer.workflows.inspection import KIND_TITLES, Question, trained_model
@@ -49,7 +49,7 @@ class Controls(QWidget):
     def __init__(self, inspector: Inspector) -> None:
         super().__init__()
         self.inspector, self.state, ask = inspector, inspector.state, inspector.ask
-        self._before_thesis = EstimateSettings()
+        self._before_thesis: EstimateSettings | None = None
         self.thesis = button("Thesis", self._toggle_thesis, "school-outline")
         self.thesis.setCheckable(True)
         self.reset = button("Reset", self._reset, "restore", tip="Set the sliders back to what estimates use")
@@ -57,8 +57,8 @@ class Controls(QWidget):
         self.kind = choice({}, lambda kind: ask(kind=kind), "The feature type whose votes are shown")
         strategies = {"Each type's best": None} | {each.title: each.name for each in STRATEGIES.values()}
         self.strategy = choice(strategies, lambda name: ask(strategy=name), "How features vote")
-        forms = {form.capitalize(): form for form in get_args(Covariance)}
-        self.covariance = choice(forms, lambda form: ask(covariance=form), "The shapes that GMM's Gaussians may take")
+        shapes = {shape.capitalize(): shape for shape in get_args(Covariance)}
+        self.covariance = choice(shapes, lambda shape: ask(covariance=shape), "The shapes of GMM's Gaussians")
         self.explanation, self.facts = label(role="muted", wrap=True), label(role="muted", wrap=True)
         self.threshold = Dial(1, 40, lambda v: ask(threshold=v), "Keypoints weaker than this do not vote", log=True)
         self.bandwidth = Dial(0.25, 4, lambda v: ask(bandwidth=v), "The blur of each vote, in % of the box", log=True)
@@ -68,10 +68,7 @@ class Controls(QWidget):
         self.opacity = Dial(0, 1, lambda v: inspector.change_heat(opacity=v), "The heatmap's opacity")
         self.cut_off = Dial(0, 0.9, lambda v: inspector.change_heat(cut_off=v), "Lower densities are left clear")
 
-        self._form = QFormLayout(verticalSpacing=5)
-        self._form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
-        for title, field in (("Landmark", self.landmark), ("Features", self.kind), ("Strategy", self.strategy)):
-            self._form.addRow(title, field)
+        self._form = form(("Landmark", self.landmark), ("Features", self.kind), ("Strategy", self.strategy), spacing=5)
         self._form.addRow(self.explanation)
         dials = {"Threshold": self.threshold, "Bandwidth": self.bandwidth, "RP radius": self.tolerance}
         for title, widget in (
@@ -81,6 +78,8 @@ class Controls(QWidget):
         self.setLayout(column(row(self.thesis, None, self.reset), self._form, self.facts, None, margin=10))
         inspector.asked.connect(self._show_question)
         inspector.changed.connect(self._show_facts)
+        self.state.settings_changed.connect(self._follow_settings)
+        self.state.project_changed.connect(self._leave_thesis)
         self._show_question()
 
     @property
@@ -89,12 +88,25 @@ class Controls(QWidget):
 
     def _toggle_thesis(self) -> None:
         if self._is_thesis:
-            self.state.change_settings(**{name: getattr(self._before_thesis, name) for name in THESIS})
+            self._before_thesis = self._before_thesis or EstimateSettings()
+            self._leave_thesis()
             return
-        self._before_thesis = self.state.settings
+        before = self.state.settings
         self._reset()
         self.state.change_settings(**THESIS)
+        self._before_thesis = before
         self.inspector.set_mode(Mode.STRATEGIES)
+
+    def _follow_settings(self) -> None:
+        if not self._is_thesis:
+            self._leave_thesis()
+
+    def _leave_thesis(self) -> None:
+        """Whole, once any part of it is changed. The other parts would go on weakening estimates unseen."""
+        before, self._before_thesis = self._before_thesis, None
+        if before:
+            left = [name for name, value in THESIS.items() if getattr(self.state.settings, name) == value]
+            self.state.change_settings(**{name: getattr(before, name) for name in left})
 
     def _reset(self) -> None:
         self.inspector.ask(**asdict(self._plain_question))
@@ -159,12 +171,3 @@ class Controls(QWidget):
         if inspection and inspection.shape_models:
             lines.append("Hover over a feature for its word and votes. Click a peak (+) to see who voted for it.")
         self.facts.setText("\n".join(lines))
-
-
-def fill_choice(box: QComboBox, options: Mapping[str, object], current: object) -> None:
-    """The list is left alone while it is the same, since it may be open."""
-    if [box.itemText(index) for index in range(box.count())] != list(options):
-        box.clear()
-        for text, value in options.items():
-            box.addItem(text, value)
-    box.setCurrentIndex(max(box.findData(current), 0))

@@ -60,9 +60,7 @@ class InspectWorkspace(Workspace):
             action(self, text, partial(self._step_landmark, step), key)
         tabs = [tool_button(each, with_text=True) for each in self.modes.values()]
         bar = row(*tabs, None, *map(tool_button, self.marks.values()), margin=4, spacing=2)
-        layout = column(panel(bar, "header"), self._views, spacing=0)
-        layout.setStretch(1, 1)
-        self.setLayout(layout)
+        self.setLayout(column(panel(bar, "header"), self._views, spacing=0, growing=[self._views]))
         inspector.asked.connect(self._show_mode)
         state.display_changed.connect(self._offer_box_tool)
         self._show_mode()

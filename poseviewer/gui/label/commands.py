@@ -30,6 +30,7 @@ class Commands:
         # The landmarks that were suggested for a (frame, person), worst first.
         self.suggested: tuple[tuple[int, int], Sequence[int]] = ((-1, -1), ())
         self.finished_pose = False
+        self._aimed: tuple[object, ...] = ()
         self._copied: tuple[tuple[str, ...], np.ndarray] | None = None
         self._nudging: tuple[tuple[object, ...], Step] | None = None
 
@@ -47,6 +48,22 @@ class Commands:
         """The selected frames if this is one of them, so that no key changes what is out of sight by surprise."""
         frame, selected = self.state.frame, self.state.frame_range
         return selected if selected and frame in selected else range(frame, frame + 1)
+
+    @property
+    def awaits_click(self) -> bool:
+        """Whether a plain click places the selected landmark. One that is already there must have been asked for."""
+        state, point = self.state, self.points[self.state.landmark]
+        if point["origin"] == Origin.MANUAL:
+            return False
+        return not placed(point) or self._aimed == (state.opened, state.frame, state.person, state.landmark)
+
+    def aim(self, landmark: int, frame: int | None = None, person: int | None = None) -> None:
+        """Select a landmark in order to click it, in this frame or in one that is on its way."""
+        state, landmark = self.state, landmark % len(self.state.skeleton)
+        person = state.person if person is None else person
+        self._aimed = state.opened, state.frame if frame is None else frame, person, landmark
+        state.select(person, landmark)
+        state.refresh()  # the prompt changes even where the selection does not
 
     def write(self, step: Step, change: Callable[[Project, int], object]) -> None:
         """An edit of this frame, as part of `step`."""
@@ -67,7 +84,7 @@ class Commands:
         waiting += following[~decided(points)[following]].tolist()
         self.finished_pose = not waiting
         if waiting:
-            state.select(landmark=waiting[0])
+            self.aim(waiting[0])
         else:
             state.said.emit("This pose is complete. P propagates it, and N goes to the next frame worth labelling.")
 

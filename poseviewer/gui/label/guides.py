@@ -7,7 +7,7 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter
 
 from poseviewer.drawing.overlays import draw_caption, draw_ghosts, round_pen
-from poseviewer.drawing.palette import DOUBTFUL_COLOUR, SIDE_COLOURS, translucent
+from poseviewer.drawing.palette import DOUBTFUL_COLOUR, SIDE_COLOURS, series_colour, translucent
 from poseviewer.drawing.view import View
 from poseviewer.gui.canvas import Layer
 from poseviewer.gui.label.commands import Commands, spoken
@@ -15,7 +15,6 @@ from poseviewer.gui.label.tracker import Tracker
 from poseviewer.gui.state import AppState
 from poseviewer.labels.edits import DISPUTED
 from poseviewer.labels.overview import DOUBTFUL_BELOW
-from poseviewer.labels.poses import Origin
 from poseviewer.labels.rows import confirmed, placed
 
 _EARLIER, _LATER, _ARROWS = "#ff7aa8", "#6ef0c8", "#f5f0a0"
@@ -85,7 +84,7 @@ def draw_arrows(painter: QPainter, starts: np.ndarray, steps: np.ndarray) -> Non
 
 
 class AdviceLayer(Layer):
-    """Rings doubtful points, shows colleagues' rival points, and says which landmark the next click places."""
+    """Names people, rings doubtful points, shows colleagues' rival points, and says what the next click does."""
 
     def __init__(self, commands: Commands) -> None:
         self.commands, self.state = commands, commands.state
@@ -110,10 +109,26 @@ class AdviceLayer(Layer):
                 painter.setBrush(Qt.BrushStyle.NoBrush)
                 painter.drawRect(QRectF(at.x() - 4, at.y() - 4, 8, 8))
                 draw_caption(painter, at + QPointF(8, 6), rival["source"])
-        point = points[state.landmark]
-        if not (state.display.box_tool or point["origin"] == Origin.MANUAL):
+        names = {person.id: person.name for person in project.people(video)}
+        if len(names) > 1:
+            self._name_people(painter, view, names)
+        if state.display.box_tool:
+            return
+        if self.commands.awaits_click:
+            whose = f" of {names[state.person]}" if len(names) > 1 and state.person in names else ""
             name, colour = (
                 spoken(state.skeleton.landmarks[state.landmark]),
                 SIDE_COLOURS[state.skeleton.sides[state.landmark]],
             )
-            draw_caption(painter, QPointF(10, 10), f"Click the {name}", colour)
+            draw_caption(painter, QPointF(10, 10), f"Click the {name}{whose}", colour)
+        elif (placed(points) & ~confirmed(points)).any():
+            draw_caption(painter, QPointF(10, 10), "Drag a point to correct it")
+
+    def _name_people(self, painter: QPainter, view: View, names: dict[int, str]) -> None:
+        poses = self.state.poses
+        for person, xy in zip(poses.person.tolist(), view.to_screen(poses.xy), strict=True):
+            if person in names and np.isfinite(xy).any():
+                x, y = xy[np.nanargmin(xy[:, 1])]
+                painter.setOpacity(1 if person == self.state.person else 0.7)
+                draw_caption(painter, QPointF(x + 14, y - 34), names[person], series_colour(person))
+        painter.setOpacity(1)

@@ -16,14 +16,14 @@ class PoseCard(QWidget):
         self.commands, self.state = commands, commands.state
         self.diagram = Diagram()
         self.diagram.setFixedSize(124, 150)
-        self.name, self.status, self.count = label(wrap=True), label(role="muted", wrap=True), label(role="muted")
-        self.name.setStyleSheet("font-size: 15px; font-weight: 600")
+        self.name = label(role="subtitle", wrap=True)
+        self.status, self.count = label(role="muted", wrap=True), label(role="muted")
         buttons = [tool_button(each, with_text=True) for each in actions]
         layout = row(self.diagram, column(self.name, self.status, None, *buttons, self.count, spacing=0), spacing=10)
         layout.setStretch(1, 1)
         self.setLayout(layout)
         self.setFixedHeight(156)
-        self.diagram.chosen.connect(lambda landmark: self.state.select(landmark=landmark))
+        self.diagram.chosen.connect(commands.aim)
         for signal in (self.state.poses_changed, self.state.selection_changed):
             signal.connect(self._refresh)
 
@@ -34,7 +34,7 @@ class PoseCard(QWidget):
         if not self.isVisible():
             return
         skeleton, points = self.state.skeleton, self.commands.points
-        landmark = self.state.landmark % len(skeleton)
+        landmark = self.state.landmark
         point = points[landmark]
         self.diagram.show_pose(skeleton, points, landmark)
         self.name.setText(spoken(skeleton.landmarks[landmark]).capitalize())

@@ -2,15 +2,21 @@
 
 import time
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
-from PySide6.QtCore import QSignalBlocker, Qt, QTimer
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, QSignalBlocker, QSize, Qt, QTimer
 from PySide6.QtGui import QColor, QShowEvent
-from PySide6.QtWidgets import QListWidgetItem, QSizePolicy, QWidget
+from PySide6.QtWidgets import (
+    QListWidget,
+    QListWidgetItem,
+    QSizePolicy,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QWidget,
+)
 
 from poseviewer.gui.label.commands import Commands
 from poseviewer.gui.project.editing import edit
-from poseviewer.gui.project.video_list import plain_list
 from poseviewer.gui.theme import palette
 from poseviewer.gui.widgets import (
     action,
@@ -18,6 +24,7 @@ from poseviewer.gui.widgets import (
     column,
     heading,
     label,
+    plain_list,
     plain_tip,
     row,
     tool_button,
@@ -36,6 +43,16 @@ _PAUSE_MS = 250
 # In a long video the list is refreshed more seldom, so that it takes at most this share of the time.
 _BUSY_SHARE = 0.2
 _MOST_SHOWN = 200
+_BESIDE_TEXT = 42  # the tick box and the margins
+
+
+class _WrappedRows(QStyledItemDelegate):
+    """Qt wraps for the whole row's width when it measures, and for the width beside the tick box when it draws."""
+
+    def sizeHint(self, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex) -> QSize:
+        width = cast(QListWidget, self.parent()).viewport().width()
+        room = QRect(0, 0, width - _BESIDE_TEXT, 0)
+        return QSize(width, option.fontMetrics.boundingRect(room, Qt.TextFlag.TextWordWrap, index.data()).height() + 8)
 
 
 class ReviewList(QWidget):
@@ -49,6 +66,8 @@ class ReviewList(QWidget):
         self._timer.timeout.connect(self._refresh)
         self.list = plain_list()
         self.list.setWordWrap(True)
+        self.list.setItemDelegate(_WrappedRows(self.list))
+        self.list.setResizeMode(QListWidget.ResizeMode.Adjust)
         # Lines are wrapped for one width, so the scroll bar must not come and go.
         self.list.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         self.list.setTextElideMode(Qt.TextElideMode.ElideNone)
@@ -67,10 +86,8 @@ class ReviewList(QWidget):
         header = row(
             self._heading, None, tool_button(self.next_frame, with_text=True), *map(tool_button, controls), spacing=0
         )
-        layout = column(header, row(self.keep, self.take), self._hint, self.list, spacing=2)
-        layout.setStretch(2, 1)
-        layout.setStretch(3, 1)
-        self.setLayout(layout)
+        either = [self._hint, self.list]
+        self.setLayout(column(header, row(self.keep, self.take), *either, spacing=2, growing=either))
         self.list.itemPressed.connect(lambda item: self._visit(self.list.row(item)))
         self.list.itemChanged.connect(self._on_tick)
         state = self.state
@@ -166,8 +183,8 @@ class ReviewList(QWidget):
         # A swap is put right over all its frames at once, and other findings one frame at a time.
         is_swap = finding.kind == "swap"
         self.state.select_range(finding.frames if is_swap and len(finding.frames) > 1 else None)
-        if is_swap:
-            self.state.said.emit("Alt+X swaps this landmark, X the limb and Shift+X the body. D marks it as right.")
+        how = "Alt+X swaps this landmark, X the limb and Shift+X the body" if is_swap else "Click or drag to correct"
+        self.state.said.emit(f"{how}. D marks it as right, and R goes to the next finding.")
 
     def _visit_next(self) -> None:
         waiting = [index for index, item in enumerate(self.items) if not item.done]
@@ -206,7 +223,7 @@ class ReviewList(QWidget):
     def _show_dispute(self) -> None:
         state = self.state
         note = state.opened and state.opened[0].note(state.opened[1], state.frame, state.person, edits.DISPUTED)
-        rivals = note.get(state.skeleton.landmarks[state.landmark % len(state.skeleton)]) if note else None
+        rivals = note.get(state.skeleton.landmarks[state.landmark]) if note else None
         for control in (self.keep, self.take):
             control.setVisible(bool(rivals))
         if rivals:
@@ -253,4 +270,4 @@ class ReviewList(QWidget):
         self.commands.suggested, self.commands.finished_pose = ((frame, person), landmarks), False
         self.state.pause_requested.emit()
         self.state.go_to(frame)
-        self.state.select(person, landmarks[0] if landmarks else 0)
+        self.commands.aim(landmarks[0] if landmarks else 0, frame, person)

@@ -2,10 +2,10 @@
 
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QGridLayout, QMenu, QSlider, QWidget, QWidgetAction
+from PySide6.QtWidgets import QMenu, QSlider, QWidget, QWidgetAction
 
 from poseviewer.gui.state import AppState
-from poseviewer.gui.widgets import button, label, panel
+from poseviewer.gui.widgets import button, column, form, panel, row
 
 _STEPS = 100
 
@@ -21,16 +21,13 @@ class TonesMenu(QMenu):
         super().__init__(parent)
         self.state = state
         self.brightness, self.contrast = QSlider(Qt.Orientation.Horizontal), QSlider(Qt.Orientation.Horizontal)
-        grid = QGridLayout()
-        for place, (name, slider) in enumerate((("Brightness", self.brightness), ("Contrast", self.contrast))):
+        for slider in (self.brightness, self.contrast):
             slider.setRange(-_STEPS, _STEPS)
             slider.setMinimumWidth(160)
-            grid.addWidget(label(name), place, 0)
-            grid.addWidget(slider, place, 1)
             slider.valueChanged.connect(self._apply)
-        grid.addWidget(button("Reset", self._reset), 2, 1, Qt.AlignmentFlag.AlignRight)
+        sliders = form(("Brightness", self.brightness), ("Contrast", self.contrast))
         holder = QWidgetAction(self)
-        holder.setDefaultWidget(panel(grid))
+        holder.setDefaultWidget(panel(column(sliders, row(None, button("Reset", self._reset)), margin=8)))
         self.addAction(holder)
 
     def _apply(self) -> None:

@@ -14,7 +14,6 @@ from poseviewer.drawing.view import View
 from poseviewer.gui.canvas import Layer
 from poseviewer.gui.label.commands import Commands, inside, spoken
 from poseviewer.labels import edits
-from poseviewer.labels.poses import Origin
 from poseviewer.labels.rows import confirmed, placed
 from poseviewer.labels.store import Step
 
@@ -85,17 +84,17 @@ class PointTool(Layer):
         if whole_pose:
             self._gesture = start(self.commands.step("Move a pose"), xy=np.zeros(2), pose=points)
             return True
-        point = points[state.landmark]
+        places = self.commands.awaits_click
         if hit:
-            # In a side view the next landmark often lies on one that is already there.
-            places = point["origin"] == Origin.NONE and (hit[0] == state.person or not placed(points).any())
-            self._gesture = start(self.commands.step("Move a point"), xy=mouse, grabbed=hit, places=bool(places))
+            # In a side view, or where people cross, the next landmark often lies on one that is already there.
+            self._gesture = start(self.commands.step("Move a point"), xy=mouse, grabbed=hit, places=places)
             if not places:
                 state.select(*hit)
             return True
         if not np.array_equal(inside(mouse, state.image), mouse):
             return False
-        if placed(point) and point["origin"] == Origin.MANUAL and not event.modifiers() & _KEY.ControlModifier:
+        # A point that was marked as outside has nothing to drag.
+        if not (places or not placed(points[state.landmark]) or event.modifiers() & _KEY.ControlModifier):
             return False
         self._gesture = start(self.commands.step("Place a point"), xy=mouse, places=True)
         self._write(self._gesture)

@@ -56,26 +56,29 @@ class LabelWorkspace(Workspace):
             margin=3,
             spacing=14,
         )
-        layout = column(panel(toolbar, "header"), self.canvas, spacing=0)
-        layout.setStretch(1, 1)
-        self.setLayout(layout)
+        self.setLayout(column(panel(toolbar, "header"), self.canvas, spacing=0, growing=[self.canvas]))
         self.setFocusProxy(self.canvas)
         train = button("Train and estimate the rest", self.train.trigger, "school-outline", tip=self.train.toolTip())
-        side = column(self.card, self.review, train, margin=8, spacing=4)
-        side.setStretch(1, 1)
-        self.panel.setLayout(side)
+        self.panel.setLayout(column(self.card, self.review, train, margin=8, spacing=4, growing=[self.review]))
+        self._person = state.person
         state.frame_changed.connect(self._start_at_first_landmark)
+        state.selection_changed.connect(self._follow_person)
+
+    def _follow_person(self) -> None:
+        if self._person != self.state.person:
+            self._person = self.state.person
+            self._start_at_first_landmark()
 
     def _start_at_first_landmark(self) -> None:
-        """After a finished pose, an empty frame starts from the top. Otherwise one landmark can be followed through."""
+        """After a finished pose, an empty one starts from the top. Otherwise one landmark can be followed through."""
         if self.commands.finished_pose and self.isVisible() and (self.commands.points["origin"] == Origin.NONE).all():
             self.commands.finished_pose = False
             self.state.select(landmark=0)
 
     def _point_actions(self) -> list[QAction]:
         state, commands = self.state, self.commands
-        action(self, "Previous landmark", lambda: state.select(landmark=state.landmark - 1), "W")
-        action(self, "Next landmark", lambda: state.select(landmark=state.landmark + 1), "S")
+        action(self, "Previous landmark", lambda: commands.aim(state.landmark - 1), "W")
+        action(self, "Next landmark", lambda: commands.aim(state.landmark + 1), "S")
         for key, (across, down) in _ARROWS.items():
             action(self, f"Nudge {key.lower()}", partial(commands.nudge, across, down), f"Ctrl+{key}")
             far = partial(commands.nudge, _LONG_NUDGE * across, _LONG_NUDGE * down)

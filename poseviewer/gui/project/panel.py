@@ -1,7 +1,8 @@
 """The left of the window: the project's videos, the video's people, and what belongs to the whole project."""
 
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtWidgets import QWidget
 
+from poseviewer.gui.dialogs import ask_for_file
 from poseviewer.gui.project.editing import long_edit
 from poseviewer.gui.project.people_list import PeopleList
 from poseviewer.gui.project.video_list import VideoList
@@ -22,12 +23,8 @@ class ProjectPanel(QWidget):
         self.merge_button = button(
             "Merge a project…", self._ask_to_merge, "source-merge", "row", "Bring in a colleague's labels"
         )
-        layout = column(
-            self.videos, self.people, heading("Project"), self.skeleton_button, self.merge_button, margin=8, spacing=2
-        )
-        layout.setStretch(0, 1)
-        layout.setStretch(1, 1)
-        self.setLayout(layout)
+        lists, buttons = [self.videos, self.people], [self.skeleton_button, self.merge_button]
+        self.setLayout(column(*lists, heading("Project"), *buttons, margin=8, spacing=2, growing=lists))
         state.project_changed.connect(self._show_skeleton)
         state.edited.connect(self._show_skeleton)
         self._show_skeleton()
@@ -50,7 +47,5 @@ class ProjectPanel(QWidget):
         def tell(report: MergeReport) -> None:
             (state.warned if report.disagreements else state.said).emit(str(report))
 
-        if path := QFileDialog.getOpenFileName(
-            self, "Merge a project", str(project.path.parent), f"Projects (*{SUFFIX})"
-        )[0]:
+        if path := ask_for_file(self, state, "A project to merge", [SUFFIX]):
             long_edit(self, state, "Merge a project", lambda progress: merge_project(project, path, progress), tell)

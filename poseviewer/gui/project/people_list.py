@@ -9,10 +9,10 @@ from PySide6.QtWidgets import QListWidgetItem, QMenu, QSpinBox, QWidget
 
 from poseviewer.drawing.palette import series_colour
 from poseviewer.gui.project.editing import edit
-from poseviewer.gui.project.video_list import ID, plain_list
+from poseviewer.gui.project.video_list import ID
 from poseviewer.gui.state import AppState
 from poseviewer.gui.theme import icon
-from poseviewer.gui.widgets import action, column, heading, label, row, tool_button, without_mnemonics
+from poseviewer.gui.widgets import action, column, form, heading, label, plain_list, row, tool_button, without_mnemonics
 from poseviewer.labels import people
 from poseviewer.labels.project import Person
 from poseviewer.labels.store import Change
@@ -62,9 +62,7 @@ class PeopleList(QWidget):
         self.list.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.list.customContextMenuRequested.connect(self._more.trigger)
         header = row(heading("People"), None, tool_button(self.add), tool_button(self._more), spacing=0)
-        height = row(label("Height"), self.height_box)
-        height.setStretch(1, 1)
-        self.setLayout(column(header, self._hint, self.list, height, spacing=4))
+        self.setLayout(column(header, self._hint, self.list, form(("Height", self.height_box)), spacing=4))
         self.list.currentItemChanged.connect(lambda item: state.select(person=item.data(ID) if item else None))
         self.list.itemChanged.connect(self._rename)
         self.height_box.valueChanged.connect(self._set_height)

@@ -2,8 +2,6 @@
 
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import (
-    QDialog,
-    QDialogButtonBox,
     QHeaderView,
     QLineEdit,
     QTableWidget,
@@ -13,10 +11,11 @@ from PySide6.QtWidgets import (
 
 from poseviewer.body.mapping import maps_onto_body, recipes
 from poseviewer.body.skeleton import PRESETS, Skeleton
+from poseviewer.gui.dialogs import Dialog
 from poseviewer.gui.label.diagram import Diagram
 from poseviewer.gui.project.editing import long_edit
 from poseviewer.gui.state import AppState
-from poseviewer.gui.widgets import button, choice, column, label, row
+from poseviewer.gui.widgets import button, choice, label, row
 from poseviewer.labels.edits import set_skeleton
 from poseviewer.support.errors import InputError
 
@@ -27,14 +26,11 @@ _SOURCE = Qt.ItemDataRole.UserRole
 _LAST_NAME = Qt.ItemDataRole.UserRole + 1
 
 
-class SkeletonDialog(QDialog):
+class SkeletonDialog(Dialog):
     def __init__(self, parent: QWidget, state: AppState) -> None:
-        super().__init__(parent)
-        self.state = state
+        super().__init__(parent, state, "Skeleton")
         self._old = state.skeleton
         self._loaded = self._old
-        self.setWindowTitle("Skeleton")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.name = QLineEdit(placeholderText="Name")
         starts = {"Start from…": None} | {preset.name: preset for preset in PRESETS}
         self.presets = choice(starts | {"Nothing": Skeleton("My skeleton", ("point_1",))}, self.load)
@@ -47,20 +43,9 @@ class SkeletonDialog(QDialog):
         self.diagram = Diagram()
         self.diagram.setFixedWidth(170)
         self.verdict = label(wrap=True)
-        self._buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel)
-        self._buttons.accepted.connect(self._apply)
-        self._buttons.rejected.connect(self.reject)
+        self.confirm, footer = self.footer("Apply", self._apply)
         tools = row(button("Add a landmark", self.add_landmark, "plus"), button("Remove", self._remove, "minus"), None)
-        self.setLayout(
-            column(
-                row(self.name, self.presets),
-                row(self.table, self.diagram),
-                tools,
-                self.verdict,
-                self._buttons,
-                margin=14,
-            )
-        )
+        self.fill(row(self.name, self.presets), row(self.table, self.diagram), tools, self.verdict, footer)
         self.resize(680, 560)
         self.table.itemChanged.connect(self._on_item)
         self.diagram.chosen.connect(lambda landmark: self.table.setCurrentCell(landmark, NAME))
@@ -152,14 +137,13 @@ class SkeletonDialog(QDialog):
         return skeleton, renamed
 
     def _judge(self) -> None:
-        ok = self._buttons.button(QDialogButtonBox.StandardButton.Ok)
         try:
             skeleton, renamed = self._read()
         except InputError as error:
             self.verdict.setText(f"Not yet: {error}.")
-            ok.setEnabled(False)
+            self.confirm.setEnabled(False)
             return
-        ok.setEnabled(True)
+        self.confirm.setEnabled(True)
         self.diagram.show_pose(skeleton)
         text = "It maps onto the body, so 3D works." if maps_onto_body(skeleton) else "It works in 2D only."
         if lost := [name for name in self._old.landmarks if name not in renamed]:

@@ -2,27 +2,24 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QDialog, QDialogButtonBox, QDoubleSpinBox, QFileDialog, QInputDialog, QWidget
+from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QInputDialog, QWidget
 
 from poseviewer.body.camera import Camera
+from poseviewer.gui.dialogs import Dialog, ask_for_file
 from poseviewer.gui.project.editing import edit
 from poseviewer.gui.state import AppState
-from poseviewer.gui.widgets import button, column, heading, label, row
+from poseviewer.gui.widgets import button, heading, label, row
 from poseviewer.labels.project import Project
 from poseviewer.support.errors import InputError, describe
 
 
-class VideoDialog(QDialog):
+class VideoDialog(Dialog):
     def __init__(self, parent: QWidget, state: AppState) -> None:
-        super().__init__(parent)
+        super().__init__(parent, state, "Camera and frame rate")
         assert state.opened
-        self.state = state
         project, video = state.opened
         self.video = project.videos[video]
         self.camera = self.video.camera
-        self.setWindowTitle("Camera and frame rate")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
 
         times = project.videos.stored_times(video)
         stored = (len(times) - 1) / times[-1] if times[-1] > 0 else 30.0
@@ -36,28 +33,19 @@ class VideoDialog(QDialog):
         self._forget = button("Assume a phone's lens", lambda: self._show_camera(None))
         self.to_all = QCheckBox(f"Use these for every video of {self.video.width} × {self.video.height}")
         self.to_all.setEnabled(len(project.videos) > 1)
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel)
-        buttons.accepted.connect(self._apply)
-        buttons.rejected.connect(self.reject)
-        self.setLayout(
-            column(
-                label(self.video.name),
-                heading("Frame rate"),
-                label(
-                    f"The file says {stored:.5g} fps. Slow motion is often stored at its playback rate.", "muted", True
-                ),
-                row(self.own_rate, self.rate, None),
-                heading("Camera"),
-                self._camera_text,
-                row(self.load_button, self._forget, None),
-                self._problem,
-                self.to_all,
-                buttons,
-                margin=14,
-                spacing=8,
-            )
+        self.confirm, footer = self.footer("Apply", self._apply)
+        self.fill(
+            label(self.video.name, "strong", wrap=True),
+            heading("Frame rate"),
+            label(f"The file says {stored:.5g} fps. Slow motion is often stored at its playback rate.", "muted", True),
+            row(self.own_rate, self.rate, None),
+            heading("Camera"),
+            self._camera_text,
+            row(self.load_button, self._forget, None),
+            self._problem,
+            self.to_all,
+            footer,
         )
-        self.setMinimumWidth(440)
         self._show_camera(self.camera)
 
     def _show_camera(self, camera: Camera | None) -> None:
@@ -73,8 +61,10 @@ class VideoDialog(QDialog):
             self._camera_text.setText("No calibration, so a phone's lens is assumed. One makes depth more accurate.")
 
     def _ask_for_camera(self) -> None:
-        if path := QFileDialog.getOpenFileName(self, "Load a calibration")[0]:
-            self.load_calibration(Path(path))
+        from poseviewer.formats.calibration import CALIBRATION_SUFFIXES
+
+        if path := ask_for_file(self, self.state, "Calibration", CALIBRATION_SUFFIXES):
+            self.load_calibration(path)
 
     def load_calibration(self, path: Path) -> None:
         from poseviewer.formats.calibration import fit_to_size, load_cameras

@@ -3,14 +3,15 @@
 from pathlib import Path
 
 from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtWidgets import QFileDialog, QListWidget, QListWidgetItem, QMenu, QWidget
+from PySide6.QtWidgets import QFileDialog, QListWidgetItem, QMenu, QWidget
 
+from poseviewer.gui.dialogs import file_filter, home_folder
 from poseviewer.gui.opening import add_videos
 from poseviewer.gui.project.editing import edit, long_edit
 from poseviewer.gui.project.video_dialog import VideoDialog
 from poseviewer.gui.state import AppState
 from poseviewer.gui.theme import icon, palette
-from poseviewer.gui.widgets import action, button, column, heading, plain_tip, row, tool_button
+from poseviewer.gui.widgets import action, button, column, heading, plain_list, plain_tip, row, tool_button
 from poseviewer.labels.project import Project
 from poseviewer.labels.store import Change
 from poseviewer.media.opening import IMAGE_SUFFIXES, VIDEO_SUFFIXES
@@ -18,7 +19,7 @@ from poseviewer.support.errors import InputError
 from poseviewer.support.progress import Progress
 
 ID = Qt.ItemDataRole.UserRole
-_MEDIA_FILES = f"Videos and images ({' '.join(f'*{s}' for s in (*VIDEO_SUFFIXES, *IMAGE_SUFFIXES))});;All files (*)"
+_MEDIA_FILES = file_filter("Videos and images", [*VIDEO_SUFFIXES, *IMAGE_SUFFIXES]) + ";;All files (*)"
 
 
 def _problems(project: Project, progress: Progress) -> dict[int, str]:
@@ -30,16 +31,6 @@ def _problems(project: Project, progress: Progress) -> dict[int, str]:
         except InputError as error:
             problems[video] = str(error)
     return problems
-
-
-def plain_list() -> QListWidget:
-    """It never takes the keys away from the video."""
-    widget = QListWidget()
-    widget.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-    widget.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-    widget.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
-    widget.setMinimumHeight(60)
-    return widget
 
 
 class VideoList(QWidget):
@@ -137,9 +128,7 @@ class VideoList(QWidget):
 
     @property
     def _folder(self) -> str:
-        opened = self.state.opened
-        folder = opened[0].videos.path(opened[1]).parent if opened else Path.home()
-        return str(folder)
+        return str(home_folder(self.state))
 
     def _ask_to_add(self) -> None:
         paths = QFileDialog.getOpenFileNames(self, "Add videos", self._folder, _MEDIA_FILES)[0]

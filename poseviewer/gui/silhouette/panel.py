@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QCheckBox, QFileDialog, QWidget
 from poseviewer.estimation.silhouette.belief import Belief
 from poseviewer.estimation.silhouette.model import SUFFIX, load_silhouette_model
 from poseviewer.formats.mocap import MOCAP_SUFFIXES
+from poseviewer.gui.dialogs import ask_for_file, ask_for_target, file_filter
 from poseviewer.gui.silhouette.session import Session
 from poseviewer.gui.widgets import Item, button, choice, column, heading, label, row
 from poseviewer.support.files import check_output
@@ -18,7 +19,6 @@ from poseviewer.workflows.silhouette_model import (
     train_silhouette_model,
 )
 
-_MODEL_FILES = f"Silhouette models (*{SUFFIX})"
 _BUILT_IN = "Walking and running (built in)"
 
 
@@ -87,19 +87,17 @@ class SilhouettePanel(QWidget):
         estimate_frames(self.state, self.state.frame_range)
 
     def _ask_to_open(self) -> None:
-        if path := QFileDialog.getOpenFileName(self, "Open a silhouette model", "", _MODEL_FILES)[0]:
-            self.state.jobs.start("silhouette model", lambda _: load_silhouette_model(path), lambda _: self._use(path))
+        if path := ask_for_file(self, self.state, "Silhouette model", [SUFFIX]):
+            self.state.jobs.start(
+                "silhouette model", lambda _: load_silhouette_model(path), lambda _: self._use(str(path))
+            )
 
     def _ask_to_train(self) -> None:
-        kinds = f"Motion capture ({' '.join(f'*{suffix}' for suffix in MOCAP_SUFFIXES)})"
+        kinds = file_filter("Motion capture", MOCAP_SUFFIXES)
         if not (paths := QFileDialog.getOpenFileNames(self, "Motion capture to learn from", "", kinds)[0]):
             return
-        # The dialog adds the ending itself, so that it asks before it replaces the file that is really written.
-        dialog = QFileDialog(self, "Save the silhouette model", str(Path(paths[0]).with_suffix(SUFFIX)), _MODEL_FILES)
-        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-        dialog.setDefaultSuffix(SUFFIX)
-        if dialog.exec():
-            self.train(paths, dialog.selectedFiles()[0])
+        if output := ask_for_target(self, "Silhouette model", Path(paths[0]).with_suffix(SUFFIX), SUFFIX):
+            self.train(paths, str(output))
 
     def train(self, paths: list[str], output: str) -> None:
         def work(progress: Progress) -> TrainedSilhouetteModel:

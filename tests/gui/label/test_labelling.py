@@ -54,6 +54,30 @@ def test_a_click_on_another_point_places_and_a_drag_moves_it(user):
     assert user.labels.xy[0, 0] == pytest.approx([-0.5, 120])
 
 
+def test_a_click_moves_an_estimated_point_only_once_that_has_been_asked_for(user, truth):
+    store_results(user.project, 0, "auto", as_estimates(truth.between(0, 2)))
+    user.click((5, 5))
+    user.click(truth.xy[0, Joint.LEFT_KNEE])
+    user.click((5, 5))
+    assert user.state.landmark == Joint.LEFT_KNEE and not len(user.labels)
+    user.keys("S")
+    close_by = truth.xy[0, Joint.LEFT_FOOT] + 3
+    user.click(close_by)
+    assert user.labels.xy[0, Joint.LEFT_FOOT] == pytest.approx(close_by)
+    user.keys("Right")
+    user.click((5, 5))
+    assert user.labels.exists.sum() == 1
+
+
+def test_two_people_are_clicked_through_where_they_overlap(user, truth):
+    user.keys("Ctrl+N", "Ctrl+N")
+    for shift in (0, 2):
+        user.keys("V")
+        for xy in truth.xy[0] + shift:
+            user.click(xy)
+    assert user.labels.xy == pytest.approx(np.array([truth.xy[0], truth.xy[0] + 2]))
+
+
 def test_a_drag_or_a_run_of_nudges_is_one_step_and_undo_goes_to_its_frame(user, truth):
     user.project.write(0, LABELS, truth.at(7))
     user.go_to(7)

@@ -3,7 +3,7 @@ import shutil
 import pytest
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QDialogButtonBox, QFileDialog, QLineEdit
+from PySide6.QtWidgets import QFileDialog, QLineEdit
 
 from poseviewer.body.skeleton import COCO17, Joint
 from poseviewer.gui.project.skeleton_dialog import JOINED, NAME, SkeletonDialog
@@ -19,7 +19,7 @@ def panel(user):
 
 
 def press_ok(user, dialog):
-    dialog.findChild(QDialogButtonBox).button(QDialogButtonBox.StandardButton.Ok).click()
+    dialog.confirm.click()
     user.settle()
 
 
