@@ -28,7 +28,7 @@ def select_examples(
     picks, count = np.empty(len(angles), np.int64), 0
     for start in range(0, len(angles), _BLOCK):
         progress.update(start / len(angles))
-        count = _pick_new(angles, weights, np.float32(spacing), start, min(start + _BLOCK, len(angles)), picks, count)
+        count = _pick_new(angles, weights, float(spacing), start, min(start + _BLOCK, len(angles)), picks, count)
     return picks[:count]
 
 

@@ -62,7 +62,7 @@ class ComparePage(Page):
         # The last is for a prior from a file, and is offered while one is chosen.
         entries = [*(Entry("pso", kind) for kind in KINDS), *map(Entry, _FRAME_METHODS), Entry("pso")]
         self.tiles = {entry: _Tile() for entry in entries}
-        self.checks = {entry: QCheckBox(checked=True, focusPolicy=Qt.FocusPolicy.TabFocus) for entry in entries}
+        self.checks = {entry: QCheckBox() for entry in entries}
         self.views += self.tiles.values()
         self._grid = QGridLayout()
         self._grid.setSpacing(0)
@@ -77,6 +77,8 @@ class ComparePage(Page):
         for entry, check in self.checks.items():
             self.tiles[entry].setParent(self)
             self.tiles[entry].hide()
+            check.setChecked(True)
+            check.setFocusPolicy(Qt.FocusPolicy.TabFocus)
             check.toggled.connect(self.refresh)
 
     def catch_up(self) -> None:

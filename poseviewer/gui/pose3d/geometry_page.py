@@ -81,7 +81,9 @@ class GeometryPage(Page):
         self.flips = Flips(tracker, self.view)
         self.projection = choice({"Perspective": False, "Scaled orthographic (Taylor)": True}, self._start_over)
         self.points = choice({"The pose that is shown": False, "The peaks of the votes": True}, self._start_over)
-        self.list = QTreeWidget(rootIsDecorated=False, uniformRowHeights=True, focusPolicy=Qt.FocusPolicy.TabFocus)
+        self.list = QTreeWidget()
+        self.list.setRootIsDecorated(False)
+        self.list.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.list.setHeaderLabels(["Pose", "Probability", "Error"])
         self.list.header().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         self.list.setMinimumHeight(130)
@@ -159,8 +161,10 @@ class GeometryPage(Page):
         self.plot.set_cursor(None)
         self.facts.clear()
         self.flips.mark(None)
-        for control in (self.best, self.lens, *self.pagers):
+        for control in (self.best, self.lens):
             control.setEnabled(False)
+        for pager in self.pagers:
+            pager.setEnabled(False)
 
     def _arrive(self, answer: _Answer) -> None:
         request, found = answer.request, answer.found

@@ -26,9 +26,8 @@ class GroundControls(QWidget):
         form = QFormLayout(verticalSpacing=5)
         self.boxes = []
         for title, suffix, least, most, step, decimals in _FIELDS:
-            box = QDoubleSpinBox(
-                minimum=least, maximum=most, singleStep=step, decimals=decimals, suffix=suffix, keyboardTracking=False
-            )
+            box = QDoubleSpinBox(minimum=least, maximum=most, singleStep=step, decimals=decimals, suffix=suffix)
+            box.setKeyboardTracking(False)
             form.addRow(title, box)
             self.boxes.append(box)
         self.pitch, self.roll, self.camera_height = self.boxes

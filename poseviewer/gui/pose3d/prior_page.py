@@ -54,7 +54,8 @@ class PriorPage(Page):
 
         self.showing = choice({"Poses": 0, "Joint limits and frequencies": 1}, self._stack.setCurrentIndex)
         self.summary, self.caption = label(role="muted", wrap=True), label(wrap=True)
-        self.number = QSpinBox(minimum=1, keyboardTracking=False)
+        self.number = QSpinBox(minimum=1)
+        self.number.setKeyboardTracking(False)
         self.number.valueChanged.connect(self._show_prior)
         self.stepper = Stepper("the poses", loop=True)
         self.stepper.moved.connect(self._show_step)
@@ -69,8 +70,8 @@ class PriorPage(Page):
         playing = heading("Your motion capture"), row(self.play, self.back)
         building = heading("Build a prior from it"), self.kind, row(self.from_files, self.from_folder), self.report
         self.panel.setLayout(column(*browsing, *playing, *building))
-        for widget in (self.report, self.back, self.number):
-            widget.hide()
+        for control in (self.report, self.back, self.number):
+            control.hide()
         self.prior: Prior | None = None
         self.motion: Motion | None = None
         self._reel: Reel | None = None

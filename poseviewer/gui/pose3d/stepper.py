@@ -26,7 +26,8 @@ class Stepper(QWidget):
         self._position = self._clock = 0.0
         self._timer = QTimer(self, interval=_TICK_MS)
         self._timer.timeout.connect(self._advance)
-        self.slider = QSlider(Qt.Orientation.Horizontal, focusPolicy=Qt.FocusPolicy.TabFocus)
+        self.slider = QSlider(Qt.Orientation.Horizontal)
+        self.slider.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.slider.valueChanged.connect(self._on_move)
         self.slider.actionTriggered.connect(self.pause)
         self.replay_action = action(self, f"Replay {subject}", self.replay, "R", "replay")
