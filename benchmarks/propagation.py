@@ -69,6 +69,7 @@ class Clip:
 def chained_dis(clip, keyed):
     """The usual script: OpenCV's medium DIS on whole frames, chained forwards from each key."""
     dis, xy, before = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM), np.nan_to_num(clip.xy), None
+    cv2.setNumThreads(-1)  # the baseline gets all cores, as it would in a script of its own
     with clip.open() as video:
         for frame, image in enumerate(video.frames(0, len(xy))):
             grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
@@ -78,6 +79,7 @@ def chained_dis(clip, keyed):
                     keyed[frame, ..., None], xy[frame], xy[frame - 1] + dis.calc(before, grey, None)[y, x]
                 )
             before = grey
+    cv2.setNumThreads(1)
     return xy
 
 

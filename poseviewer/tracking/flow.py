@@ -32,8 +32,8 @@ def _dis() -> cv2.DenseOpticalFlow:
     dis = cv2.DISOpticalFlow.create()
     dis.setFinestScale(0)
     dis.setPatchStride(4)
-    dis.setGradientDescentIterations(8)
-    dis.setVariationalRefinementIterations(3)
+    dis.setGradientDescentIterations(6)
+    dis.setVariationalRefinementIterations(2)
     # Less smoothing than OpenCV's default, which lets the background hold back thin limbs.
     dis.setVariationalRefinementAlpha(6)
     dis.setVariationalRefinementDelta(12)

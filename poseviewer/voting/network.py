@@ -30,6 +30,7 @@ _RAISED[[Joint.RIGHT_SHOULDER, Joint.LEFT_SHOULDER]] = 0.04
 _ZOOM = 0.95  # a closer view than MediaPipe's own is more exact
 _FITS = 0.22  # the `View.differs` up to which a second look would not be better
 _MOST_LOOKS = 3
+_GOOD_FIT = 0.8  # certainty times (0.5 + the overlap with the given box)
 _MOST_LEAN = 0.8  # radians from the trunk at which the network still reads a view well
 _NOBODY, _SOMEBODY = 0.1, 0.4  # presence below which there is no evidence; certainty from which a person is found
 _MOST_PEOPLE = 40
@@ -104,12 +105,10 @@ class Network:
         return people
 
     def _search(self, image: np.ndarray, box: Box) -> Glance:
-        """A box does not say which way is up, so the other three are tried if upright is in doubt."""
+        """A box does not say which way is up, nor how tall a crouching person is, so the detector is asked first."""
         upright = View(complex(*box.centre), -0.72j * box.longest_side)
-        glances = [self._settled(image, self._landmarker.glance(image, upright))]
-        if _confidence(glances[0]).mean() < 0.85:
-            turned = (self._landmarker.glance(image, upright._replace(up=upright.up * turn)) for turn in (1j, -1, -1j))
-            glances.append(self._settled(image, max(turned, key=lambda glance: _confidence(glance).mean())))
+        proposed = (view for _, view in self._detector.propose(image, [upright._replace(up=1.5 * upright.up)]))
+        inside = [_closer(view) for view in proposed if abs(view.centre - upright.centre) < 0.5 * box.longest_side]
 
         def merit(glance: Glance) -> float:
             found = Box.around(_body(glance.xy))
@@ -118,6 +117,10 @@ class Network:
                 0.5 + found.padded(margin).overlap(box.padded(margin)) if found else 0
             )
 
+        glances = [self._settled(image, self._landmarker.glance(image, view)) for view in inside[:2]]
+        if max(map(merit, glances), default=0) < _GOOD_FIT:
+            turned = [self._landmarker.glance(image, upright._replace(up=upright.up * 1j**turns)) for turns in range(4)]
+            glances.append(self._settled(image, max(turned, key=merit)))
         return max(glances, key=merit)
 
     def _second_opinion(self, image: np.ndarray, glance: Glance, pose: np.ndarray) -> Glance:
