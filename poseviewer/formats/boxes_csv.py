@@ -14,7 +14,7 @@ COLUMNS = ("frame", "person", "x", "y", "width", "height")
 
 
 def load_boxes(path: StrPath) -> Boxes:
-    """A row whose four values are all blank says that the person is not in that frame."""
+    """A row whose box is blank, or has neither width nor height, says that the person is not in that frame."""
     table = Table.with_columns(path, COLUMNS)
     place = table.columns(COLUMNS)
     rows = table.read(list(place.values()))
@@ -24,6 +24,7 @@ def load_boxes(path: StrPath) -> Boxes:
     rows.refuse(~given & np.isfinite(values).any(1), "give all of x, y, width, height, or none of them")
     rows.refuse(values[:, 2:].min(1) < 0, "a box's width and height cannot be below zero")
     rows.refuse((np.abs(values) > MAX_COORDINATE).any(1), f"a value is beyond {MAX_COORDINATE:g}")
+    given &= values[:, 2:].max(1) > 0
     boxes: Boxes = {}
     for line, frame, person, box, has_box in zip(rows.line, frames, people, values.tolist(), given, strict=True):
         if person in boxes.get(frame, ()):

@@ -12,17 +12,21 @@ import cv2
 import numpy as np
 
 from poseviewer.body.camera import Camera
+from poseviewer.formats.label_file import Size
+from poseviewer.formats.paths import split_choice
 from poseviewer.formats.text import MAX_SETTINGS_BYTES, read_json, read_text, read_xml, read_yaml, reading, write_text
 from poseviewer.support.errors import InputError
 from poseviewer.support.files import StrPath
+from poseviewer.support.wording import listed
 
 CALIBRATION_SUFFIXES = (".json", ".yml", ".yaml", ".xml", ".toml", ".txt")
 
-Size = tuple[int, int]
 
 # In lower case without punctuation. A stereo or multi-camera file puts each camera's name after these.
 _MATRIX = ("intrinsics", "intrinsicmatrix", "intrinsic", "cameramatrix", "matrix", "mtx", "k", "m")
 _DISTORTION = ("distortioncoefficients", "distortions", "distortion", "distcoeffs", "distcoeff", "dist", "d")
+# The distortion as separate numbers, in OpenCV's order.
+_COEFFICIENTS, _FISHEYE_COEFFICIENTS = ("k1", "k2", "p1", "p2", "k3", "k4", "k5", "k6"), ("k1", "k2", "k3", "k4")
 _ROTATION = ("rotation", "rotationvector", "rotationmatrix", "rvec", "r", "rot")
 _TRANSLATION = ("translation", "translationvector", "tvec", "t")
 _SIZE = ("size", "imagesize", "resolution")
@@ -35,18 +39,19 @@ def load_camera(path: StrPath, name: str | None = None, size: Size | None = None
 
     With the `size` of the video, the camera is fitted to it or refused.
     """
-    if name is None and "#" in str(path) and not Path(path).exists():
-        path, _, name = str(path).rpartition("#")
+    if name is None:
+        path, choice = split_choice(path)
+        name = choice or None
     cameras = load_cameras(path, size)
     with reading(path, "a calibration"):
-        listed = ", ".join(cameras)
+        names = listed(cameras, 20)
         if name is None and len(cameras) > 1:
             example = f"{Path(path).name}#{next(iter(cameras))}"
-            raise InputError(f"it holds {len(cameras)} cameras ({listed}); choose one, as in {example}")
+            raise InputError(f"it holds {len(cameras)} cameras ({names}); choose one, as in {example}")
         matches = [key for key in cameras if name is None or _camera_key(key) == _camera_key(name)]
         matches = [name] if name in cameras else matches
         if len(matches) != 1:
-            raise InputError(f"it has no camera {name!r}, only {listed}")
+            raise InputError(f"it has no camera {name!r}, only {names}")
         return fit_to_size(cameras[matches[0]], size) if size else cameras[matches[0]]
 
 
@@ -175,14 +180,19 @@ def _camera(fields: dict[str, Any], ending: str, size: Size | None, in_metres: b
     width, height = (number("width", "imagewidth"), number("height", "imageheight")) if stated is None else stated
     if width is None or height is None:
         width, height = size or (2 * cx + 1, 2 * cy + 1)
-        if not (0.25 < cx / width < 0.75 and 0.25 < cy / height < 0.75):
+        # A centre far from the middle is that of the same lens at another size.
+        if not (0.42 < cx / width < 0.58 and 0.35 < cy / height < 0.65):
             raise InputError(f"it gives no size, and its centre ({cx:.0f}, {cy:.0f}) does not fit {width}x{height}")
-    distortion = _numbers(fields, _DISTORTION, ending)
     model = " ".join(str(fields.get(key, "")) for key in ("fisheye", "fisheyemodel", "distortionmodel")).lower()
+    fisheye = bool(re.search(r"\b(true|1|fisheye|equidistant)\b", model))
+    distortion = _numbers(fields, _DISTORTION, ending)
+    if distortion is None and not ending and any(key in fields for key in _COEFFICIENTS):
+        keys = _FISHEYE_COEFFICIENTS if fisheye else _COEFFICIENTS
+        distortion = np.array([number(key) or 0.0 for key in keys])
     return Camera(
         *(round(width), round(height), fx, fy, cx, cy),
         distortion=() if distortion is None else tuple(distortion.tolist()),
-        fisheye=bool(re.search(r"\b(true|1|fisheye|equidistant)\b", model)),
+        fisheye=fisheye,
         assumed=fields.get("assumed") is True,
         **_extrinsics(fields, ending, in_metres, in_millimetres=matrix is None),
     )

@@ -17,9 +17,9 @@ from poseviewer.formats.label_file import (
     checked_poses,
     is_confirmed,
     left_out,
+    number_people,
     number_pictures,
     picture_size,
-    places_in_frames,
 )
 from poseviewer.formats.limits import check_points
 from poseviewer.formats.text import read_json, reading, write_text
@@ -60,23 +60,28 @@ def load_coco(path: StrPath, document: Any = None) -> LabelFile:
             visibility=np.where(occluded, Visibility.OCCLUDED, Visibility.VISIBLE),
             origin=np.where(scored | flags_are_scores, Origin.ESTIMATED, Origin.MANUAL),
         )
-        tracks = [_track(record) for record in records]
-        people = places_in_frames(frames, tracks)
+        people, is_tracked = number_people(frames, [_track(record) for record in records])
         names = {person: str(r["person_name"]) for person, r in zip(people, records, strict=True) if "person_name" in r}
         file = LabelFile(
             checked_poses(skeleton, frames, people, xy, **columns),
             {frame_of[key]: picture for key, picture in images.items()},
             names,
-            is_tracked=None not in tracks,
+            is_tracked=is_tracked,
+            image_ids={frame: key for key, frame in frame_of.items()},
         )
-        return file.noting(left_out(len(listed) - len(records), "annotation", "without keypoints"))
+        nameless = is_results and not any(picture.name for picture in images.values())
+        return file.noting(
+            left_out(len(listed) - len(records), "annotation", "without keypoints"),
+            "The file names no pictures; each image_id was taken as a frame number, counted from 0." * nameless,
+        )
 
 
 def _track(record: Record) -> object:
-    """Under the names that PoseTrack, CVAT and AlphaPose use."""
+    """Under the names that PoseTrack, CVAT and AlphaPose use. AlphaPose writes 0 where it has not tracked."""
     if "track_id" in record:
         return record["track_id"]
-    return (record.get("attributes") or {}).get("track_id", record.get("idx") or None)
+    idx = np.ravel(record.get("idx", 0)).tolist()
+    return (record.get("attributes") or {}).get("track_id", idx[0] if any(idx) else None)
 
 
 def _picture(image: Record) -> Picture:

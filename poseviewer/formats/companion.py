@@ -15,7 +15,7 @@ ENDING = ".poseviewer.csv"
 
 
 def companion_of(path: Path) -> Path:
-    return path / f"all{ENDING}" if path.is_dir() else path.with_name(path.name + ENDING)
+    return path / f"all{ENDING}" if path.is_dir() else Path(f"{path}{ENDING}")
 
 
 def _title(path: Path) -> str:

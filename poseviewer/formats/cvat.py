@@ -15,9 +15,9 @@ from poseviewer.formats.label_file import (
     Picture,
     checked_poses,
     left_out,
+    number_people,
     number_pictures,
     picture_size,
-    places_in_frames,
 )
 from poseviewer.formats.limits import check_points
 from poseviewer.formats.text import read_xml, reading
@@ -61,7 +61,7 @@ def load_cvat(path: StrPath) -> LabelFile:
             int(p.attributes["person"]) if "person" in p.attributes else None if p.track is None else tracks[p.track]
             for p in poses
         ]
-        people = places_in_frames(frames, wanted)
+        people, is_tracked = number_people(frames, wanted)
         values = _values(poses, skeleton)
         file = LabelFile(
             checked_poses(
@@ -72,7 +72,7 @@ def load_cvat(path: StrPath) -> LabelFile:
             {person: p.attributes["name"] for person, p in zip(people, poses, strict=True) if p.attributes.get("name")},
             picture_size(root.findtext("meta//original_size/width"), root.findtext("meta//original_size/height")),
             root.findtext("meta//source") or "",
-            is_tracked=None not in wanted,
+            is_tracked=is_tracked,
         )  # fmt: skip
         others = sum(len(root.findall(f"*/{tag}")) for tag in _OTHER_SHAPES + ("points",) * has_skeletons)
         return file.noting(left_out(others, "shape", "of other kinds, such as boxes"))

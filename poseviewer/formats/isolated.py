@@ -11,8 +11,8 @@ import subprocess
 import sys
 import threading
 from collections.abc import Callable
-from importlib import import_module
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
@@ -33,13 +33,14 @@ _idle: queue.SimpleQueue[subprocess.Popen[bytes]] = queue.SimpleQueue()
 def read_isolated(reader: Callable[[str], Answer], path: Path, library: str) -> Answer:
     """`reader(path)`, where `reader` is a function of a module."""
     patience = PATIENCE_SECONDS + path.stat().st_size * _SECONDS_PER_BYTE
+    request = f"{reader.__module__}:{reader.__name__}", str(path.absolute())
     process = _take_process()
     assert process.stdin and process.stdout
     watchdog = threading.Timer(patience, process.kill)
     watchdog.start()
     healthy = False
     try:
-        process.stdin.write(json.dumps([reader.__module__, reader.__name__, str(path.absolute())]).encode() + b"\n")
+        process.stdin.write(json.dumps(request).encode() + b"\n")
         process.stdin.flush()
         line = process.stdout.readline()
         if not line.endswith(b"\n"):
@@ -106,9 +107,9 @@ def _serve() -> None:
     output = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
     for line in sys.stdin:
-        module, function, path = json.loads(line)
+        reader, path = json.loads(line)
         try:
-            answer, error = getattr(import_module(module), function)(path), ""
+            answer, error = resolve_name(reader)(path), ""
         except Exception as failure:
             answer, error = {}, str(failure) or type(failure).__name__
         arrays = {name: answer.pop(name) for name in list(answer) if isinstance(answer[name], np.ndarray)}

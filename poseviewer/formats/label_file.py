@@ -1,7 +1,8 @@
 """Poses with what a label file says about them: its pictures, its people, and whether they are labels."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
@@ -13,6 +14,7 @@ from poseviewer.body.skeleton import Skeleton
 from poseviewer.formats.limits import MAX_COORDINATE, MAX_INDEX, check_points
 from poseviewer.labels.poses import Origin, Poses, Visibility
 from poseviewer.support.errors import InputError
+from poseviewer.support.wording import counted
 
 Size = tuple[int, int]
 Kind = Literal["labels", "predictions"]
@@ -61,6 +63,7 @@ class LabelFile:
     is_tracked: bool = True  # whether a person's number means the same in every frame
     ground: Ground | None = None
     pixel_aspect: float = 1.0
+    image_ids: Mapping[int, object] = field(default_factory=dict)  # by frame; COCO's results know pictures by these
     notes: tuple[str, ...] = ()  # what was assumed or left out
 
     @property
@@ -106,9 +109,9 @@ class LabelFile:
         poses = self.poses
         new = np.array([frames.get(frame, -1) for frame in poses.frame.tolist()], np.int64)
         pictures = {frames[frame]: picture for frame, picture in self.pictures.items() if frame in frames}
-        return replace(
-            self, poses=Poses.concatenate(poses.skeleton, [replace(poses, frame=new)[new >= 0]]), pictures=pictures
-        )
+        image_ids = {frames[frame]: image for frame, image in self.image_ids.items() if frame in frames}
+        poses = Poses.concatenate(poses.skeleton, [replace(poses, frame=new)[new >= 0]])
+        return replace(self, poses=poses, pictures=pictures, image_ids=image_ids)
 
 
 def is_confirmed(poses: Poses) -> np.ndarray:
@@ -116,8 +119,8 @@ def is_confirmed(poses: Poses) -> np.ndarray:
     return (poses.origin == Origin.MANUAL) | (poses.origin == Origin.ACCEPTED)
 
 
-def counted(count: int, thing: str, things: str = "") -> str:
-    return f"{count:,} {thing if count == 1 else things or thing + 's'}"
+def has_only_3d(poses: Poses) -> bool:
+    return bool(np.isnan(poses.xy).all() and np.isfinite(poses.xyz).any())
 
 
 def left_out(count: int, thing: str, why: str) -> str:
@@ -138,18 +141,23 @@ def number_pictures(pictures: Sequence[Picture]) -> list[int]:
     return [frames[picture] for picture in pictures]
 
 
-def places_in_frames(frames: Iterable[int], wanted: Iterable[object] | None = None) -> list[int]:
-    """A number for each pose: the `wanted` ones if they all can be used, else each pose's place in its frame."""
-    frames, given = list(frames), list(wanted or ())
-    usable = [number for number in given if isinstance(number, int) and 0 <= number < 2**24]
-    if len(usable) == len(frames) == len({*zip(frames, usable, strict=False)}):
-        return usable
-    seen: dict[int, int] = {}
+def number_people(frames: Sequence[int], tracks: Sequence[object] = ()) -> tuple[list[int], bool]:
+    """Each pose's person, and whether the `tracks` told who is who. If not, people count from 0 in each frame.
+
+    Tracks that are small whole numbers keep them. Others, such as names, are numbered as they appear.
+    """
+    names = [str(track) for track in tracks if track is not None]
+    if len(names) == len(frames) == len({*zip(frames, names, strict=False)}):
+        if all(re.fullmatch(r"\d{1,7}(\.0)?", name) for name in names):
+            return [int(float(name)) for name in names], True
+        order = {name: number for number, name in enumerate(dict.fromkeys(names))}
+        return [order[name] for name in names], True
+    seen: Counter[int] = Counter()
     places = []
     for frame in frames:
-        seen[frame] = seen.get(frame, -1) + 1
         places.append(seen[frame])
-    return places
+        seen[frame] += 1
+    return places, False
 
 
 def checked_poses(

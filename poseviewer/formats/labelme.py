@@ -10,9 +10,9 @@ from poseviewer.formats.label_file import (
     LabelFile,
     Picture,
     checked_poses,
+    number_people,
     number_pictures,
     picture_size,
-    places_in_frames,
 )
 from poseviewer.formats.limits import check_points
 from poseviewer.formats.text import files_of, read_json, reading
@@ -47,6 +47,6 @@ def load_labelme(path: StrPath, document: Any = None) -> LabelFile:
         points = np.array([[pose.get(name, (np.nan,) * 3) for name in skeleton.landmarks] for _, pose in people])
         numbers = number_pictures(pictures)
         frames = [numbers[picture] for picture, _ in people]
-        found = checked_poses(skeleton, frames, places_in_frames(frames), points[..., :2], confidence=points[..., 2])
+        found = checked_poses(skeleton, frames, number_people(frames)[0], points[..., :2], confidence=points[..., 2])
         unscored = bool(np.isnan(points[..., 2]).all())
         return LabelFile(found, dict(zip(numbers, pictures, strict=True)), knows_kind=unscored, is_tracked=False)

@@ -71,11 +71,24 @@ def load_landmark_csv(path: StrPath, skeleton: Skeleton | None = None) -> Poses:
         if "confidence" in numbers:
             rows.refuse((numbers["confidence"] < 0) | (numbers["confidence"] > 1), "confidence must be from 0 to 1")
             confidence = spread(numbers["confidence"].copy(), np.nan)
-        if "time" in numbers:
-            time = np.fmax.reduce(spread(numbers["time"], np.nan), axis=1)
         frame, person = np.divmod(pose_keys, MAX_INDEX + 1)
+        if "time" in numbers:
+            time = _without_gaps(frame, np.fmax.reduce(spread(numbers["time"], np.nan), axis=1))
         marks = spread(visibility, Visibility.VISIBLE), spread(origin, Origin.NONE)
         return Poses(skeleton, frame, person, time, xy, xyz, confidence, *marks)
+
+
+def _without_gaps(frame: np.ndarray, time: np.ndarray) -> np.ndarray:
+    """Rows that were added without a time follow the clock of the others, which would otherwise not be used."""
+    blank = np.isnan(time)
+    if not blank.any():
+        return time
+    frames, first = np.unique(frame[~blank], return_index=True)
+    if len(frames) < 2:
+        return time
+    times = time[~blank][first]
+    beyond = (frame - frame.clip(frames[0], frames[-1])) * (times[-1] - times[0]) / (frames[-1] - frames[0])
+    return np.where(blank, np.interp(frame, frames, times) + beyond, time)
 
 
 def _refuse_repeats(rows: Rows, slot: np.ndarray) -> bool:

@@ -6,8 +6,10 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from poseviewer.formats.label_file import LabelFile, Picture, Size
+from poseviewer.formats.label_file import LabelFile, Picture, Size, has_only_3d
+from poseviewer.labels.poses import Poses
 from poseviewer.support.errors import InputError
+from poseviewer.support.wording import listed
 
 
 def video_key(name: str) -> str:
@@ -27,11 +29,17 @@ def choose_video(file: LabelFile, name: str) -> LabelFile:
         return file
     chosen = [video for video in videos if video == name] or [v for v in videos if video_key(v) == video_key(name)]
     if len(chosen) != 1:
-        listed = ", ".join(re.split(r"[/\\]", video)[-1] for video in videos[:10]) or "none by name"
+        names = listed(re.split(r"[/\\]", video)[-1] for video in videos) or "none by name"
         cause = f"it has no single video {name!r}" if name else f"it holds {len(videos)} videos"
-        raise InputError(f"{cause} ({listed}); choose one by adding # and its name to the file's")
+        raise InputError(f"{cause} ({names}); choose one by adding # and its name to the file's")
     frames = {f: p.number for f, p in file.pictures.items() if p.video == chosen[0] and p.number is not None}
     return replace(file.renumbered(frames), video=chosen[0]).linked()
+
+
+def check_has_pixels(poses: Poses) -> None:
+    """Motion capture has frames and axes of its own, which are not a video's."""
+    if has_only_3d(poses):
+        raise InputError("it holds only 3D; motion capture becomes truth together with a calibration")
 
 
 def check_picture_size(file: LabelFile, video: str, size: Size) -> None:
@@ -91,3 +99,23 @@ def _by_number(file: LabelFile, used: list[int], count: int, is_folder: bool) ->
     if len({*numbers.values()}) < len(file.pictures):
         return {}, ""
     return numbers, "by the numbers in their names, taken to count from 0"
+
+
+def match_pictures(file: LabelFile, reference: LabelFile) -> LabelFile:
+    """`file` in the frames of another label file. Each counts only its own pictures, so their numbers may differ."""
+    if not all(picture.name for picture in file.pictures.values()):
+        if not (file.image_ids and reference.image_ids):
+            return file
+        frame_of = {image: frame for frame, image in reference.image_ids.items()}
+        return file.renumbered({frame: frame_of[image] for frame, image in file.image_ids.items() if image in frame_of})
+    if not (file.pictures and reference.pictures):
+        return file
+    theirs, frames = list(reference.pictures), _by_name(file, [p.file_name for p in reference.pictures.values()])
+    whole_names = {picture.name: frame for frame, picture in reference.pictures.items()}
+    frames = {frame: theirs[number] for frame, number in frames.items()}
+    frames |= {frame: whole_names[p.name] for frame, p in file.pictures.items() if p.name in whole_names}
+    if frames:
+        return file.renumbered(frames)
+    if any(picture.number is None for each in (file, reference) for picture in each.pictures.values()):
+        raise InputError("none of its pictures has the name of one in the reference")
+    return file

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from importlib import import_module
 from pathlib import Path
+from pkgutil import resolve_name
 
 import numpy as np
 
@@ -26,8 +26,9 @@ from poseviewer.support.errors import InputError, describe
 from poseviewer.support.files import StrPath
 from poseviewer.support.parallel import parallel_stream
 from poseviewer.support.progress import SILENT, Progress
+from poseviewer.support.wording import counted, listed
 
-_MODULES = {".c3d": "c3d", ".bvh": "bvh", ".trc": "trc", ".amc": "asf_amc"}
+_LOADERS = {".c3d": "c3d:load_c3d", ".bvh": "bvh:load_bvh", ".trc": "trc:load_trc", ".amc": "asf_amc:load_amc"}
 
 # landmark -> the markers whose middle it is
 MarkerMap = Mapping[str, Sequence[str]]
@@ -52,11 +53,10 @@ class UnmappedMarkers(InputError):
 
     def __init__(self, path: StrPath, markers: list[str], missing: Sequence[str]) -> None:
         self.markers, self.missing = markers, tuple(missing)
-        shown = ", ".join(markers[:8]) + (", …" if len(markers) > 8 else "")
         lacking = "any landmark" if len(missing) == len(BODY) else ", ".join(missing)
         super().__init__(
             f"this is not a whole body in a known marker set: there is no marker for {lacking}. "
-            f"Map its markers ({shown}) to landmarks with --markers",
+            f"Map its markers ({listed(markers, 8)}) to landmarks with --markers",
             path,
         )
 
@@ -65,18 +65,18 @@ def load_recording(path: StrPath) -> Recording:
     suffix = Path(path).suffix.lower()
     if suffix == ".asf":
         raise InputError("an ASF file is only a skeleton; open an AMC file beside it", path)
-    if suffix not in _MODULES:
+    if suffix not in _LOADERS:
         raise InputError(f"motion capture must end in one of {', '.join(MOCAP_SUFFIXES)}", path)
-    return getattr(import_module(f"poseviewer.formats.capture.{_MODULES[suffix]}"), f"load_{suffix[1:]}")(path)
+    return resolve_name(f"poseviewer.formats.capture.{_LOADERS[suffix]}")(path)
 
 
 def load_mocap(path: StrPath, markers: MarkerMap | StrPath | None = None, fps: float | None = None) -> Motion:
     """`markers`, or a CSV of them, overrides the landmarks that it names. `fps` overrides the file's rate."""
-    chosen = markers if markers is None or isinstance(markers, Mapping) else load_marker_map(markers)
+    chosen = load_marker_map(markers)
     with np.errstate(all="ignore"):
         recording = load_recording(path)
         with reading(path, "motion capture"):
-            return _motion(Path(path), recording, chosen or {}, fps)
+            return _motion(Path(path), recording, chosen, fps)
 
 
 def load_mocap_files(
@@ -86,7 +86,7 @@ def load_mocap_files(
     progress: Progress = SILENT,
 ) -> tuple[list[Motion], list[str]]:
     """Every file that can be read, and a line with the cause for each that cannot. Folders are searched in depth."""
-    chosen = markers if markers is None or isinstance(markers, Mapping) else load_marker_map(markers)
+    chosen = load_marker_map(markers)
 
     def attempt(file: Path) -> Motion | str:
         try:
@@ -102,12 +102,14 @@ def load_mocap_files(
 def mocap_files(path: StrPath) -> list[Path]:
     if not Path(path).is_dir():
         return [Path(path)]
-    return sorted(f for f in Path(path).rglob("*") if f.suffix.lower() in _MODULES and not f.name.startswith("."))
+    return sorted(f for f in Path(path).rglob("*") if f.suffix.lower() in _LOADERS and not f.name.startswith("."))
 
 
-def load_marker_map(path: StrPath) -> dict[str, list[str]]:
-    """A CSV with the columns `landmark` and `marker`, and a row for each marker."""
-    table = Table.with_columns(path, ("landmark", "marker"))
+def load_marker_map(source: MarkerMap | StrPath | None) -> MarkerMap:
+    """A file is a CSV with the columns `landmark` and `marker`, and a row for each marker."""
+    if source is None or isinstance(source, Mapping):
+        return source or {}
+    table = Table.with_columns(source, ("landmark", "marker"))
     rows = table.read([], list(table.columns(("landmark", "marker")).values()))
     landmarks, markers = ([names.values[code] for code in names.codes] for names in rows.names.values())
     chosen: dict[str, list[str]] = {}
@@ -148,7 +150,7 @@ def _motion(path: Path, recording: Recording, chosen: MarkerMap, fps: float | No
     dropped = int(glitches.sum())
     notes = {
         f"No marker for {', '.join(missing)}.": missing,
-        f"Dropped {dropped} implausible frame{'s' * (dropped != 1)}.": dropped,
+        f"Dropped {counted(dropped, 'implausible frame')}.": dropped,
         f"One unit was taken to be {unit_mm:.4g} mm, from the size of the body.": unit_mm != recording.unit_mm,
         f"The file states no rate; {rate:g} frames a second were assumed.": not (fps or recording.states_rate),
     }
@@ -209,10 +211,10 @@ def _chosen_landmarks(names: list[str], points: np.ndarray, chosen: MarkerMap) -
         landmark = landmarks.get(plain_name(title).replace("wrist", "hand").replace("ankle", "foot"))
         if landmark is None:
             raise InputError(f"the marker map names {title!r}, which is none of {', '.join(BODY.landmarks)}")
-        listed = [markers] if isinstance(markers, str) else markers
-        found = [columns.get(marker, columns.get(label_key(marker), -1)) for marker in listed]
+        wanted = [markers] if isinstance(markers, str) else markers
+        found = [columns.get(marker, columns.get(label_key(marker), -1)) for marker in wanted]
         if -1 in found:
-            raise InputError(f"it has no marker {listed[found.index(-1)]!r}, which the marker map gives for {landmark}")
+            raise InputError(f"it has no marker {wanted[found.index(-1)]!r}, which the marker map gives for {landmark}")
         if found:
             paths[landmark] = points[:, found].mean(1)
     return paths

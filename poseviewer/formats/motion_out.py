@@ -71,7 +71,9 @@ def upright_motion(
     ground = file.ground or estimate_ground(poses.xyz)
     world, seconds = ground.to_world(poses.xyz), poses.seconds()
     if (np.diff(seconds)[np.diff(poses.frame) > 0] <= 0).any():
-        raise InputError("its times do not rise from frame to frame; give the true rate with --fps")
+        raise InputError(
+            "its times do not rise from frame to frame; set its true frame rate (on the command line, --fps)"
+        )
     order = sorted(poses.people, key=lambda person: -np.count_nonzero(poses.person == person))
     world = _centred(world, world[poses.person == order[0]])
     rate = rate or _own_rate(poses)

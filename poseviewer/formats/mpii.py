@@ -9,9 +9,9 @@ from poseviewer.formats.label_file import (
     LabelFile,
     Picture,
     checked_poses,
+    number_people,
     number_pictures,
     picture_size,
-    places_in_frames,
 )
 from poseviewer.formats.text import read_json, reading
 from poseviewer.labels.poses import Visibility
@@ -32,5 +32,5 @@ def load_mpii(path: StrPath, document: Any = None) -> LabelFile:
         placed = points[..., :2].max(-1) > 0
         visibility = np.where(placed & (points[..., 2] == 0), Visibility.OCCLUDED, Visibility.VISIBLE)
         xy = np.where(placed[..., None], points[..., :2], np.nan)
-        poses = checked_poses(MPII, frames, places_in_frames(frames), xy, visibility=visibility)
+        poses = checked_poses(MPII, frames, number_people(frames)[0], xy, visibility=visibility)
         return LabelFile(poses, dict(zip(frames, pictures, strict=True)), is_tracked=False)

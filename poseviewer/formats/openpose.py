@@ -11,7 +11,7 @@ import numpy as np
 from poseviewer.body.known_skeletons import OPENPOSE_MPI, skeleton_of_size
 from poseviewer.body.skeleton import Skeleton
 from poseviewer.formats import details
-from poseviewer.formats.label_file import LabelFile, Picture, checked_poses, number_pictures, places_in_frames
+from poseviewer.formats.label_file import LabelFile, Picture, checked_poses, number_people, number_pictures
 from poseviewer.formats.limits import check_points
 from poseviewer.formats.text import files_of, new_folder, read_json, reading
 from poseviewer.labels.poses import Origin
@@ -50,10 +50,10 @@ def load_openpose(path: StrPath, document: Any = None) -> LabelFile:
         points = np.array([record["values"] for record in records], float).reshape(len(records), len(skeleton), 3)
         xy = np.where(points.any(-1, keepdims=True), points[..., :2], np.nan)
         tracks = [np.ravel(record.get("person_id", -1)).tolist()[0] for record in records]
+        people, is_tracked = number_people(frames, [None if track == -1 else track for track in tracks])
         columns = details.read_details(records, xy, confidence=points[..., 2], origin=Origin.ESTIMATED)
-        poses = checked_poses(skeleton, frames, places_in_frames(frames, tracks), xy, **columns)
-        file_pictures = dict(zip(numbers, pictures, strict=True))
-        loaded = LabelFile(poses, file_pictures, is_tracked=min(tracks, default=0) >= 0)
+        poses = checked_poses(skeleton, frames, people, xy, **columns)
+        loaded = LabelFile(poses, dict(zip(numbers, pictures, strict=True)), is_tracked=is_tracked)
         return replace(loaded, video=next(iter(loaded.videos), ""))
 
 

@@ -58,6 +58,15 @@ def _json_format(document: Any, path: Path) -> str:
     raise InputError("this JSON is not COCO keypoints, OpenPose, MPII or LabelMe", path)
 
 
+def holds_poses(path: Path) -> bool:
+    """By the ending, or for a folder by its having label files and no images."""
+    from poseviewer.media.images import list_images
+
+    if not path.is_dir():
+        return path.suffix.lower() in (*LABEL_SUFFIXES, *MOCAP_SUFFIXES)
+    return not list_images(path) and any(file.suffix.lower() in LABEL_SUFFIXES for file in path.iterdir())
+
+
 def holds_motion_capture(path: Path) -> bool:
     """Whether this is a folder with such files in or under it."""
     return path.is_dir() and any(file.suffix.lower() in MOCAP_SUFFIXES for file in path.rglob("*"))

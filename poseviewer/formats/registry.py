@@ -1,21 +1,22 @@
 """Every format by name, and loading and saving in any of them. A format's module is imported when it is used."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from importlib import import_module
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
 
 from poseviewer.body.ground import Ground
 from poseviewer.formats.companion import companion_of, save_companion, with_companion
-from poseviewer.formats.label_file import LabelFile, Picture, Size, is_confirmed
+from poseviewer.formats.label_file import LabelFile, Picture, Size, has_only_3d, is_confirmed
 from poseviewer.formats.landmark_csv import load_landmark_csv, save_landmark_csv
 from poseviewer.formats.matching import check_picture_size, choose_video, match_frames
+from poseviewer.formats.paths import protect_inputs, split_choice
 from poseviewer.formats.recognition import recognise
 from poseviewer.formats.text import check_new_folder, reading
-from poseviewer.labels.poses import Poses, Visibility
+from poseviewer.labels.poses import Origin, Poses, Visibility
 from poseviewer.media.source import Media
 from poseviewer.support.errors import InputError
 from poseviewer.support.files import StrPath
@@ -25,7 +26,7 @@ from poseviewer.support.files import StrPath
 class Format:
     title: str
     suffix: str  # empty for a folder
-    saver: str  # "module.function"
+    saver: str  # "module:function"
     holds: str = "2D"  # or "3D", or "both"
     lacks: tuple[str, ...] = ()  # what goes into a companion file
 
@@ -33,26 +34,35 @@ class Format:
 # The first with an ending is the one that the ending stands for.
 FORMATS = {
     "csv": Format("Landmark CSV", ".csv", "", "both"),
-    "coco": Format("COCO keypoints", ".json", "coco.save_coco"),
-    "deeplabcut": Format("DeepLabCut CSV", ".csv", "deeplabcut.save_deeplabcut", lacks=("visibility", "limbs")),
-    "cvat": Format("CVAT XML", ".xml", "cvat_writing.save_cvat"),
-    "cvat-images": Format("CVAT XML for images", ".xml", "cvat_writing.save_cvat_images"),
-    "sleap": Format("SLEAP", ".slp", "sleap.save_sleap", lacks=("visibility",)),
-    "openpose": Format("OpenPose JSON", "", "openpose.save_openpose"),
-    "yolo": Format("YOLO pose", "", "yolo.save_yolo", lacks=("people",)),
-    "trc": Format("TRC for OpenSim", ".trc", "motion_out.save_trc_poses", "3D"),
-    "c3d": Format("C3D for Mokka and Visual3D", ".c3d", "motion_out.save_c3d_poses", "3D"),
-    "bvh": Format("BVH for Blender", ".bvh", "motion_out.save_bvh_poses", "3D"),
-    "angles": Format("Joint angles", ".csv", "angles_csv.save_angles", "both"),
+    "coco": Format("COCO keypoints", ".json", "coco:save_coco"),
+    "deeplabcut": Format("DeepLabCut CSV", ".csv", "deeplabcut:save_deeplabcut", lacks=("visibility", "limbs")),
+    "cvat": Format("CVAT XML", ".xml", "cvat_writing:save_cvat"),
+    "cvat-images": Format("CVAT XML for images", ".xml", "cvat_writing:save_cvat_images"),
+    "sleap": Format("SLEAP", ".slp", "sleap:save_sleap", lacks=("visibility",)),
+    "openpose": Format("OpenPose JSON", "", "openpose:save_openpose"),
+    "yolo": Format("YOLO pose", "", "yolo:save_yolo", lacks=("people",)),
+    "trc": Format("TRC for OpenSim", ".trc", "motion_out:save_trc_poses", "3D"),
+    "c3d": Format("C3D for Mokka and Visual3D", ".c3d", "motion_out:save_c3d_poses", "3D"),
+    "bvh": Format("BVH for Blender", ".bvh", "motion_out:save_bvh_poses", "3D"),
+    "angles": Format("Joint angles", ".csv", "angles_csv:save_angles", "both"),
 }
 
 _SHORT_NAMES = {"dlc": "deeplabcut", "slp": "sleap", "json": "coco", "xml": "cvat"}
-_JSON_FORMATS = ("coco", "openpose", "mpii", "labelme")
+# By the name that `recognise` gives. Those of JSON also take the document, if it has been parsed already.
+_LOADERS = {
+    "coco": "coco:load_coco",
+    "cvat": "cvat:load_cvat",
+    "deeplabcut": "deeplabcut:load_deeplabcut",
+    "labelme": "labelme:load_labelme",
+    "mpii": "mpii:load_mpii",
+    "openpose": "openpose:load_openpose",
+    "sleap": "sleap:load_sleap",
+    "sleap-csv": "sleap:load_sleap_csv",
+}
 
 
 def _function(name: str) -> Callable[..., Any]:
-    module, function = name.split(".")
-    return getattr(import_module(f"poseviewer.formats.{module}"), function)
+    return resolve_name(f"poseviewer.formats.{name}")
 
 
 def load_labels(
@@ -71,16 +81,15 @@ def load_labels(
     path, video = split_choice(path)
     name, document = recognise(path)
     if name == "mocap":
-        motion = _function("mocap.load_mocap")(path, markers, fps)
+        motion = _function("mocap:load_mocap")(path, markers, fps)
         return LabelFile(motion.poses, ground=Ground().under(motion.poses.xyz), notes=motion.notes)
     if name == "csv":
         file = LabelFile(load_landmark_csv(path))
     elif name == "yolo":
-        file = _function("yolo.load_yolo")(path, size, images)
-    elif name in _JSON_FORMATS:
-        file = _function(f"{name}.load_{name}")(path, document)
+        file = _function("yolo:load_yolo")(path, size, images)
     else:
-        file = _function(f"{name.removesuffix('-csv')}.load_{name.replace('-', '_')}")(path)
+        load = _function(_LOADERS[name])
+        file = load(path) if document is None else load(path, document)
     if name in FORMATS and FORMATS[name].lacks:
         file = with_companion(path, file)
     with reading(path, "a label file"):
@@ -88,14 +97,6 @@ def load_labels(
     if fps:
         file = replace(file, poses=replace(file.poses, time=file.poses.frame / fps))
     return file
-
-
-def split_choice(path: StrPath) -> tuple[Path, str]:
-    """The file, and what follows a # that is not part of its name."""
-    if "#" in Path(path).name and not Path(path).exists():
-        name, _, choice = str(path).rpartition("#")
-        return Path(name), choice
-    return Path(path), ""
 
 
 def load_poses(path: StrPath, media: Media | None = None) -> Poses:
@@ -112,11 +113,20 @@ def load_poses(path: StrPath, media: Media | None = None) -> Poses:
         return file.poses
 
 
+def check_target(path: StrPath, format_name: str | None, inputs: Iterable[StrPath | None]) -> str:
+    """As `check_format`, and refuses a path that cannot be written or would overwrite a part of an input."""
+    protect_inputs(path, inputs)
+    return check_format(path, format_name)
+
+
 def check_format(path: StrPath, format_name: str | None = None) -> str:
     """The name of the format that would be written. Refuses, before any long work, what cannot be."""
     suffix, names = Path(path).suffix.lower(), ", ".join(FORMATS)
-    name = _SHORT_NAMES.get((format_name or "").lower(), (format_name or "").lower())
-    name = name or next((key for key, known in FORMATS.items() if suffix and known.suffix == suffix), "")
+    if suffix == ".pvproj":
+        raise InputError("this is a project's name; `poseviewer import` brings poses into a project", path)
+    name = (format_name or "").lower()
+    by_ending = next((key for key, known in FORMATS.items() if suffix and known.suffix == suffix), "")
+    name = _SHORT_NAMES.get(name, name) or by_ending
     if name not in FORMATS:
         cause = f"there is no format {format_name!r}" if format_name else "its ending does not tell the format"
         raise InputError(f"{cause}; give --format with one of {names}", path)
@@ -125,7 +135,7 @@ def check_format(path: StrPath, format_name: str | None = None) -> str:
     elif Path(path).is_dir():
         raise InputError("this is a folder, and the format is written as one file", path)
     if name == "sleap":
-        _function("sleap.check_sleap_io")(path)
+        _function("sleap:check_sleap_io")(path)
     return name
 
 
@@ -137,7 +147,7 @@ def save_labels(path: StrPath, file: LabelFile, format_name: str | None = None, 
         if name == "csv":
             save_landmark_csv(path, poses)
             return []
-        if chosen.holds == "2D" and np.isnan(poses.xy).all() and np.isfinite(poses.xyz).any():
+        if chosen.holds == "2D" and has_only_3d(poses):
             raise InputError(f"{chosen.title} holds pixels, and these poses have only 3D; `truth` projects them")
         note = _function(chosen.saver)(path, file, *[rate] * (chosen.holds == "3D"))
     except InputError as error:
@@ -157,7 +167,7 @@ def _lost(chosen: Format, poses: Poses) -> list[str]:
     from poseviewer.body.known_skeletons import skeleton_from_file
 
     confirmed = is_confirmed(poses)
-    automatic = poses.exists & ~confirmed
+    origins = {*np.unique(poses.origin).tolist()} - {Origin.NONE}
     hidden = poses.visibility != Visibility.VISIBLE
     is_yolo = "people" in chosen.lacks
     people = poses.people
@@ -165,7 +175,7 @@ def _lost(chosen: Format, poses: Poses) -> list[str]:
     losses = {
         "visibility": (poses.visibility == Visibility.OUTSIDE).any() if is_yolo else hidden.any(),
         "confidence": np.isfinite(poses.confidence[poses.exists if is_yolo else confirmed]).any(),
-        "who placed each point": automatic.any() and (is_yolo or confirmed.any()),
+        "who placed each point": not (origins <= {Origin.MANUAL} or (origins == {Origin.ESTIMATED} and not is_yolo)),
         "who is who": people != [0][: len(people)] if is_yolo else people != list(range(len(people))),
         "the limbs": "limbs" in chosen.lacks
         and (implied.limbs, implied.pairs) != (poses.skeleton.limbs, poses.skeleton.pairs),

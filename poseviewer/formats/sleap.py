@@ -16,9 +16,9 @@ from poseviewer.formats.label_file import (
     checked_poses,
     is_confirmed,
     left_out,
+    number_people,
     number_pictures,
     picture_size,
-    places_in_frames,
 )
 from poseviewer.formats.limits import check_points
 from poseviewer.formats.table import Table
@@ -75,7 +75,7 @@ def _people(frames: list[int], tracks: list[int], track_count: int) -> tuple[lis
             person += 1
         taken.add((frame, person))
         people.append(person)
-    return (people, True) if max(tracks, default=0) >= 0 else (places_in_frames(frames), False)
+    return (people, True) if max(tracks, default=0) >= 0 else number_people(frames)
 
 
 def read_with_sleap_io(path: str) -> Answer:

@@ -16,9 +16,10 @@ from poseviewer.formats.label_file import (
     Picture,
     Size,
     checked_poses,
+    left_out,
+    number_people,
     number_pictures,
     picture_size,
-    places_in_frames,
 )
 from poseviewer.formats.limits import check_points
 from poseviewer.formats.text import MAX_SETTINGS_BYTES, files_of, new_folder, read_text, read_yaml, reading
@@ -31,6 +32,7 @@ _BOX = 5  # the class, and the box's centre and size
 # The points are joint centres, and the person reaches this share of their extent further.
 _BOX_MARGIN = 0.1
 _YAML = (".yaml", ".yml")
+_HOW_TO_GIVE_A_SIZE = "open the pictures and import the labels there, or give convert --size WIDTHxHEIGHT"
 
 
 def load_yolo(path: StrPath, size: Size | None = None, images: Path | None = None) -> LabelFile:
@@ -61,18 +63,19 @@ def load_yolo(path: StrPath, size: Size | None = None, images: Path | None = Non
         sizes = np.array([pictures[number].size for number, _ in lines], float)[:, None]
         # After the points, a detector writes its confidence, the number of the track, or both.
         rest = table[:, _BOX + count * depth :]
-        tracks = rest[:, -1].astype(int).tolist() if rest.size and (rest[:, -1] % 1 == 0).all() else None
+        tracks = rest[:, -1].astype(int).tolist() if rest.size and (rest[:, -1] % 1 == 0).all() else []
+        people, is_tracked = number_people(frames, tracks)
         poses = checked_poses(
             _skeleton(settings, count),
             frames,
-            places_in_frames(frames, tracks),
+            people,
             np.where(shown[..., None], points[..., :2] * sizes, np.nan),
             confidence=flag if scored else np.nan,
             visibility=np.where((flag == 1) & shown & (not scored), Visibility.OCCLUDED, Visibility.VISIBLE),
             origin=Origin.ESTIMATED if scored or rest.size else Origin.MANUAL,
         )
         known = depth == 3 or bool(rest.size)
-        return LabelFile(poses, dict(zip(numbers, pictures, strict=True)), knows_kind=known, is_tracked=bool(tracks))
+        return LabelFile(poses, dict(zip(numbers, pictures, strict=True)), knows_kind=known, is_tracked=is_tracked)
 
 
 def _label_files(path: Path) -> list[Path]:
@@ -163,27 +166,30 @@ def _picture(file: Path, image: Path | None, size: Size | None) -> Picture:
             turned = opened.format == "JPEG" and opened.getexif().get(ExifTags.Base.Orientation, 1) in (5, 6, 7, 8)
             return Picture.named(image.name, (opened.height, opened.width) if turned else opened.size)
     if size is None:
-        raise InputError("YOLO gives shares of the picture, and its image is not here; give --size WIDTHxHEIGHT", file)
+        raise InputError(f"YOLO gives shares of the picture, and its image is not here; {_HOW_TO_GIVE_A_SIZE}", file)
     return Picture.named(file.stem + ".png", size)
 
 
-def save_yolo(path: StrPath, file: LabelFile) -> None:
+def save_yolo(path: StrPath, file: LabelFile) -> str:
     """A folder with `data.yaml` and `labels`."""
     with new_folder(path) as folder:
-        write_labels(folder / "labels", file)
+        beyond = write_labels(folder / "labels", file)
         sizes = {file.picture(frame).size for frame in file.frames}
-        write_description(folder, file.poses.skeleton, {"image_size": [*sizes.pop()]} if len(sizes) == 1 else {})  # type: ignore[misc]
+        size = sizes.pop() if len(sizes) == 1 else None
+        write_description(folder, file.poses.skeleton, {"image_size": list(size)} if size else {})
+    return left_out(beyond, "point", "beyond the picture, which YOLO refuses")
 
 
-def write_labels(folder: Path, file: LabelFile) -> None:
-    """YOLO refuses a picture with a point outside it, so such points are written as absent."""
+def write_labels(folder: Path, file: LabelFile) -> int:
+    """YOLO refuses a picture with a point outside it, so such points are written as absent. Returns how many."""
     folder.mkdir(parents=True)
     poses, pictures = file.poses, {frame: file.picture(frame) for frame in file.frames}
     if not all(picture.size for picture in pictures.values()):
-        raise InputError("YOLO needs the size of the pictures; give --size WIDTHxHEIGHT")
+        raise InputError(f"YOLO needs the size of the pictures; {_HOW_TO_GIVE_A_SIZE}")
     sizes = np.array([pictures[frame].size for frame in poses.frame.tolist()], float).reshape(-1, 2)
-    shares = poses.xy / sizes[:, None]
-    inside = ((shares >= 0) & (shares <= 1)).all(-1, keepdims=True)
+    # The first pixel reaches to -0.5.
+    inside = ((poses.xy >= -0.5) & (poses.xy <= sizes[:, None])).all(-1, keepdims=True)
+    shares = np.maximum(poses.xy, 0) / sizes[:, None]
     low, high = (extreme.reduce(np.where(inside, shares, np.nan), 1) for extreme in (np.fmin, np.fmax))
     margin = _BOX_MARGIN * ((high - low) * sizes).max(1, keepdims=True) / sizes
     low, high = np.maximum(low - margin, 0), np.minimum(high + margin, 1)
@@ -198,6 +204,7 @@ def write_labels(folder: Path, file: LabelFile) -> None:
         if target.exists():
             raise InputError(f"two pictures are named {picture.stem}, and YOLO names its files after them")
         target.write_text("".join(lines[frame]), encoding="utf-8")
+    return int((np.isfinite(poses.xy[..., :1]) & ~inside).sum())
 
 
 def write_description(folder: Path, skeleton: Skeleton, more: Mapping[str, Any]) -> None:

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from poseviewer.labels import edits
-from poseviewer.labels.matching import count_matches, match_rows
+from poseviewer.labels.disputes import differing, dispute
+from poseviewer.labels.matching import count_matches, each_once, match_rows, most_shared_points
 from poseviewer.labels.people import add_person
-from poseviewer.labels.poses import Origin, Visibility
+from poseviewer.labels.poses import Origin
 from poseviewer.labels.project import LABELS, Project
-from poseviewer.labels.rows import Rows, confirmed, decided, exists, placed
+from poseviewer.labels.rows import Rows, confirmed, decided, exists
 
 # Formats round, so points this close are the same point.
 _SAME_PLACE_PX = 0.05
@@ -32,26 +32,21 @@ class Tally:
 def identify_people(project: Project, video: int, rows: Rows, names: Mapping[int, str]) -> dict[int, int]:
     """The project's person for each of these: by place, by name, by number if nothing speaks against it, or new."""
     ours = project.shown_rows(video)
-    known = {person.id: person.name for person in project.people(video)}
+    known = {person.id: person for person in project.people(video)}
     theirs = np.unique(rows.person).tolist()
 
     def could_be(person: int, mine: int) -> bool:
-        a, b = rows.of_person(person), ours.of_person(mine)
-        _, i, j = np.intersect1d(a.frame, b.frame, return_indices=True)
-        return not ((placed(a.points[i]) & placed(b.points[j])).sum(1) >= _POINTS_THAT_TELL).any()
+        return most_shared_points(rows.of_person(person), ours.of_person(mine)) < _POINTS_THAT_TELL
 
     def unnamed(person: int) -> bool:
-        return person not in names or known[person] == f"Person {person + 1}"
+        return person not in names or not known[person].is_named
 
     candidates = [pair for pair, _ in count_matches(rows, ours).most_common()]
     candidates += [
-        (p, mine) for p in theirs for mine, name in known.items() if names.get(p) == name and could_be(p, mine)
+        (p, mine) for p in theirs for mine in known if names.get(p) == known[mine].name and could_be(p, mine)
     ]
     candidates += [(p, p) for p in theirs if p in known and unnamed(p) and could_be(p, p)]
-    people: dict[int, int] = {}
-    for person, mine in candidates:
-        if person not in people and mine not in people.values():
-            people[person] = mine
+    people = dict(each_once(candidates))
     for person in theirs:
         if person not in people:
             people[person] = add_person(project, video, names.get(person))
@@ -79,8 +74,7 @@ def add_labels(project: Project, video: int, rows: Rows, source: str, tally: Tal
     """Inside `store.edit`. What a person placed, accepted or deleted stays, unless they ask to `replace` it."""
     merged = project.rows(video, LABELS, int(rows.frame[0]), int(rows.frame[-1]) + 1).on(rows)
     ours, theirs = merged.points, rows.points
-    moved = np.linalg.norm(ours["xy"] - theirs["xy"], axis=-1) > _SAME_PLACE_PX
-    differ = moved | ~exists(ours) | (ours["visibility"] != theirs["visibility"])
+    differ = differing(ours, theirs, _SAME_PLACE_PX)
     offered, held = exists(theirs), decided(ours)
     rivals = held & confirmed(theirs) & differ
     tally.unchanged += int((offered & held & ~differ).sum())
@@ -90,22 +84,9 @@ def add_labels(project: Project, video: int, rows: Rows, source: str, tally: Tal
         tally.replaced += int(rivals.sum())
     else:
         tally.disputed += int(rivals.sum())
-        for row in np.flatnonzero(rivals.any(1)):
-            _dispute(project, video, rows[row : row + 1], np.flatnonzero(rivals[row]), source)
+        dispute(project, video, rows, rivals, source)
     np.copyto(ours, theirs, where=(offered & ~held) | (rivals & replace))
     project.put_rows(video, LABELS, merged)
-
-
-def _dispute(project: Project, video: int, pose: Rows, landmarks: np.ndarray, source: str) -> None:
-    frame, person = int(pose.frame[0]), int(pose.person[0])
-    note = project.note(video, frame, person, edits.DISPUTED) or {}
-    for landmark, point in zip(landmarks, pose.points[0, landmarks], strict=True):
-        rivals = note.setdefault(project.skeleton.landmarks[landmark], [])
-        xy = point["xy"].tolist() if placed(point) else None
-        rival = {"xy": xy, "visibility": Visibility(int(point["visibility"])).name.lower(), "source": source}
-        if rival not in rivals:
-            rivals.append(rival)
-    project.set_note(video, frame, person, edits.DISPUTED, note)
 
 
 def has_labels(project: Project) -> bool:

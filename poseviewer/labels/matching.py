@@ -1,11 +1,11 @@
 """Tell by position which poses are the same person."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from poseviewer.labels.rows import Rows
+from poseviewer.labels.rows import Rows, placed
 
 # Poses further apart than this share of their size are different people.
 SAME_PERSON = 0.25
@@ -35,15 +35,26 @@ def pairs_in_frames(a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarra
     return np.repeat(np.arange(len(a)), counts), np.arange(counts.sum()) - np.repeat(counts.cumsum() - last, counts)
 
 
+def each_once(pairs: Iterable[tuple[int, int]]) -> Iterator[tuple[int, int]]:
+    """Without the pairs that share either end with an earlier one."""
+    used_a, used_b = set(), set()
+    for a, b in pairs:
+        if a not in used_a and b not in used_b:
+            used_a.add(a)
+            used_b.add(b)
+            yield a, b
+
+
 def nearest_pairs(a: np.ndarray, b: np.ndarray, distance: np.ndarray) -> Iterator[tuple[int, int]]:
     """The pairs that are near enough to be one person, nearest first, with each of `a` and `b` used once."""
-    used_a, used_b = set(), set()
     order = np.argsort(distance, kind="stable")[: np.count_nonzero(distance < SAME_PERSON)]
-    for i, j in zip(a[order].tolist(), b[order].tolist(), strict=True):
-        if i not in used_a and j not in used_b:
-            used_a.add(i)
-            used_b.add(j)
-            yield i, j
+    return each_once(zip(a[order].tolist(), b[order].tolist(), strict=True))
+
+
+def most_shared_points(a: Rows, b: Rows) -> int:
+    """The most landmarks that two people both have in one frame. With none, nothing shows that they are two."""
+    _, i, j = np.intersect1d(a.frame, b.frame, return_indices=True)
+    return int((placed(a.points[i]) & placed(b.points[j])).sum(1).max(initial=0))
 
 
 def match_rows(a: Rows, b: Rows) -> list[tuple[int, int]]:

@@ -6,14 +6,16 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from poseviewer.labels import edits
-from poseviewer.labels.matching import count_matches, pose_sizes
+from poseviewer.labels.disputes import add_rivals, differing, dispute
+from poseviewer.labels.matching import count_matches, each_once, most_shared_points, pose_sizes
 from poseviewer.labels.people import add_person, set_height
 from poseviewer.labels.poses import Origin, Visibility
 from poseviewer.labels.project import IDENTITY_PINS, LABELS, SIDE_PINS, TRUTH, Project
-from poseviewer.labels.rows import Rows, confirmed, decided, exists, placed
+from poseviewer.labels.rows import Rows, confirmed, decided, placed
 from poseviewer.support.errors import InputError
 from poseviewer.support.files import StrPath
 from poseviewer.support.progress import SILENT, Progress
+from poseviewer.support.wording import counted
 
 # Two clicks this close, as a share of the person's size, mean the same place.
 _AGREEMENT = 0.01
@@ -29,12 +31,15 @@ class MergeReport:
     disagreements: int = 0
 
     def __str__(self) -> str:
-        counts = (len(self.new_videos), "video"), (self.new_people, "new person"), (self.points, "labelled point")
-        parts = [f"{n:,} {noun}{'s' * (n > 1)}".replace("persons", "people") for n, noun in counts if n]
-        text = f"Merged {', '.join(parts)}." if parts else "The other project has no new labels."
-        return text + f" Points that disagree, now in the review list: {self.disagreements:,}." * bool(
-            self.disagreements
-        )
+        counts = {
+            counted(len(self.new_videos), "video"): len(self.new_videos),
+            counted(self.new_people, "new person", "new people"): self.new_people,
+            counted(self.points, "labelled point"): self.points,
+        }
+        parts = [text for text, count in counts.items() if count]
+        merged = f"Merged {', '.join(parts)}." if parts else "The other project has no new labels."
+        disputed = f" Points that disagree, now in the review list: {self.disagreements:,}."
+        return merged + disputed * bool(self.disagreements)
 
 
 def merge_project(project: Project, path: StrPath, progress: Progress = SILENT) -> MergeReport:
@@ -81,7 +86,7 @@ class _VideoMerge:
                 project.store.set(video, sheet, other.store.setting(self.their_video, sheet))
         self._match_people()
         for sheet in other.store.sheets(self.their_video):
-            if sheet == "boxes" or sheet.startswith("notes/"):
+            if sheet == "boxes" or (sheet.startswith("notes/") and sheet != f"notes/{edits.DISPUTED}"):
                 ours = {(frame, person) for frame, person, _ in project.store.get(video, sheet)}
                 theirs = [(f, self.people.get(p), value) for f, p, value in other.store.get(self.their_video, sheet)]
                 project.store.put(
@@ -90,6 +95,9 @@ class _VideoMerge:
         for layer in (*other.layers(self.their_video)[1:], IDENTITY_PINS, SIDE_PINS):
             self._fill_gaps(layer)
         self._merge_labels()
+        for (frame, person), rivals in other.notes(self.their_video, edits.DISPUTED).items():
+            if person in self.people:
+                self.report.disagreements += add_rivals(project, video, frame, self.people[person], rivals)
 
     def _their_rows(self, layer: str) -> Rows:
         rows = self.other.rows(self.their_video, layer)
@@ -107,10 +115,7 @@ class _VideoMerge:
         our_people, their_people = project.people(video), other.people(self.their_video)
 
         def never_together(mine: int, person: int) -> bool:
-            """Whether no frame has a point of both, which would show that they are two people."""
-            a, b = ours.of_person(mine), theirs.of_person(person)
-            _, i, j = np.intersect1d(a.frame, b.frame, return_indices=True)
-            return not (placed(a.points[i]) & placed(b.points[j])).any()
+            return not most_shared_points(ours.of_person(mine), theirs.of_person(person))
 
         # In order of trust: the same place in the same frame, in nearby frames, the same name, the only person.
         candidates = [pair for pair, _ in count_matches(theirs, ours).most_common()]
@@ -120,15 +125,12 @@ class _VideoMerge:
             (person.id, mine.id)
             for person in their_people
             for mine in our_people
-            if person.name == mine.name != f"Person {person.id + 1}" or (alone and never_together(mine.id, person.id))
+            if (person.is_named and person.name == mine.name) or (alone and never_together(mine.id, person.id))
         ]
-        for person, mine in candidates:
-            if person not in self.people and mine not in self.people.values():
-                self.people[person] = mine
+        self.people = dict(each_once(candidates))
         for each in their_people:
             if each.id not in self.people:
-                named = each.name != f"Person {each.id + 1}"
-                self.people[each.id] = add_person(project, video, each.name if named else None)
+                self.people[each.id] = add_person(project, video, each.name if each.is_named else None)
                 self.report.new_people += 1
             if each.height_mm and project.person(video, self.people[each.id]).height_mm is None:
                 set_height(project, video, self.people[each.id], each.height_mm)
@@ -145,27 +147,13 @@ class _VideoMerge:
         rows = self._their_rows(LABELS)
         merged = project.rows(video).on(rows)
         ours, theirs = merged.points, rows.points
-        apart = np.linalg.norm(ours["xy"] - theirs["xy"], axis=-1)
-        differ = (apart > _AGREEMENT * pose_sizes(ours["xy"])[:, None]) | ~exists(ours)
-        differ |= ours["visibility"] != theirs["visibility"]
-        for row, landmark in np.argwhere(decided(ours) & confirmed(theirs) & differ).tolist():
-            self._dispute(int(rows.frame[row]), int(rows.person[row]), landmark, theirs[row, landmark])
+        differ = differing(ours, theirs, _AGREEMENT * pose_sizes(ours["xy"])[:, None])
+        rivals = decided(ours) & confirmed(theirs) & differ
+        self.report.disagreements += dispute(project, video, rows, rivals, self.other.path.stem)
         taken = (decided(theirs) & ~decided(ours)) | (ours["origin"] == Origin.NONE)
         self.report.points += int((taken & confirmed(theirs)).sum())
         np.copyto(ours, theirs, where=taken)
         project.put_rows(video, LABELS, merged)
-
-    def _dispute(self, frame: int, person: int, landmark: int, point: np.ndarray) -> None:
-        note = self.project.note(self.video, frame, person, edits.DISPUTED) or {}
-        rivals = note.setdefault(self.project.skeleton.landmarks[landmark], [])
-        rival = {
-            "xy": point["xy"].tolist() if placed(point) else None,
-            "visibility": Visibility(int(point["visibility"])).name.lower(),
-        }
-        if not any(rival.items() <= known.items() for known in rivals):
-            rivals.append(rival | {"source": self.other.path.stem})
-            self.project.set_note(self.video, frame, person, edits.DISPUTED, note)
-            self.report.disagreements += 1
 
 
 def _count_nearby_matches(theirs: Rows, ours: Rows) -> Counter[tuple[int, int]]:

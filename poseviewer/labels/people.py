@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from poseviewer.labels.poses import Origin
-from poseviewer.labels.project import IDENTITY_PINS, LABELS, TRUTH, Project
+from poseviewer.labels.project import IDENTITY_PINS, LABELS, TRUTH, Project, default_name
 from poseviewer.labels.rows import NO_POINT, confirmed, exists
 from poseviewer.labels.store import END
 from poseviewer.support.errors import InputError
@@ -22,7 +22,7 @@ def next_person(project: Project, video: int) -> int:
 def add_person(project: Project, video: int, name: str | None = None) -> int:
     with project.store.edit("Add a person"):
         person = next_person(project, video)
-        project.store.set(video, "people", {"name": name or f"Person {person + 1}"}, person)
+        project.store.set(video, "people", {"name": name or default_name(person)}, person)
     return person
 
 

@@ -38,6 +38,14 @@ class Person:
     name: str
     height_mm: float | None = None
 
+    @property
+    def is_named(self) -> bool:
+        return self.name != default_name(self.id)
+
+
+def default_name(person: int) -> str:
+    return f"Person {person + 1}"
+
 
 class Project:
     """Frames, people and videos are numbers. Ranges run from `start` up to, but without, `stop`."""
@@ -207,7 +215,7 @@ class Project:
 
     def person(self, video: int, person: int) -> Person:
         stored = self.store.settings(video, "people").get(person, {})
-        return Person(person, stored.get("name", f"Person {person + 1}"), stored.get("height_mm"))
+        return Person(person, stored.get("name", default_name(person)), stored.get("height_mm"))
 
     def boxes(self, video: int, start: int = 0, stop: int = END) -> Boxes:
         """The boxes that were drawn or imported. `boxes_around` gives those of poses."""
@@ -299,7 +307,7 @@ class Project:
                 pins = self.store.get(video, sheet := f"poses/{IDENTITY_PINS}")
                 self.store.put(video, sheet, ((frame, who, None) for frame, who, _ in pins if who == person))
             if "name" not in stored:
-                self.store.set(video, "people", {"name": f"Person {person + 1}"}, person)
+                self.store.set(video, "people", {"name": default_name(person)}, person)
 
     def prepare_layer(self, video: int, layer: str, skeleton: Skeleton, info: dict[str, Any] | None = None) -> None:
         """Make the layer exist. If it has another skeleton it starts again."""

@@ -45,9 +45,10 @@ def project_for(media: Media) -> tuple[Project, int]:
     # A project of this video's name is opened even if it cannot be read, so that its error is seen.
     path = path or next((path for path in (private, beside) if path.exists()), None)
     if path and path in neighbours and not (writable and os.access(path, os.W_OK)):
-        private.parent.mkdir(parents=True, exist_ok=True)
-        with Project.open(path, read_only=True) as original:
-            original.save_copy(private)
+        if not private.exists():
+            private.parent.mkdir(parents=True, exist_ok=True)
+            with Project.open(path, read_only=True) as original:
+                original.save_copy(private)
         path = private
     project = Project.open(path) if path else Project.draft(*[beside] * writable, private)
     try:

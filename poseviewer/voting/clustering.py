@@ -4,6 +4,8 @@ import numpy as np
 
 from poseviewer.support.kernels import kernel
 
+_KMEANS_ROUNDS = 12
+
 
 def cluster_rnn(points: np.ndarray, compactness: float) -> np.ndarray:
     """The cluster (N,) of each point, by average-link clustering with reciprocal nearest neighbours.
@@ -16,14 +18,14 @@ def cluster_rnn(points: np.ndarray, compactness: float) -> np.ndarray:
     return np.unique(joined_to, return_inverse=True)[1]
 
 
-def cluster_kmeans(points: np.ndarray, count: int, seed: int = 0, rounds: int = 12) -> np.ndarray:
+def cluster_kmeans(points: np.ndarray, count: int, seed: int = 0) -> np.ndarray:
     """The cluster (N,) of each point, by k-means from randomly chosen points."""
     from sklearn.cluster import KMeans
     from threadpoolctl import threadpool_limits
 
     # scikit-learn adds up its threads' results in the order in which they finish.
     with threadpool_limits(1, "openmp"):
-        kmeans = KMeans(min(count, len(points)), init="random", n_init=1, max_iter=rounds, random_state=seed)
+        kmeans = KMeans(min(count, len(points)), init="random", n_init=1, max_iter=_KMEANS_ROUNDS, random_state=seed)
         return np.unique(kmeans.fit_predict(points), return_inverse=True)[1]
 
 

@@ -5,10 +5,11 @@ from pathlib import Path
 
 from poseviewer.formats.label_file import LabelFile
 from poseviewer.formats.matching import video_key
-from poseviewer.formats.registry import check_format, describe_media, save_labels
+from poseviewer.formats.registry import check_target, describe_media, save_labels
 from poseviewer.labels.project import LABELS, TRUTH, Project
 from poseviewer.support.errors import InputError
-from poseviewer.support.files import StrPath, check_output
+from poseviewer.support.files import StrPath
+from poseviewer.support.wording import listed
 from poseviewer.workflows.convert import narrowed, summary
 from poseviewer.workflows.setting import ground_of
 
@@ -33,9 +34,8 @@ def export(
             return export(
                 opened, output, format_name, video=video, layer=layer, person=person, frames=frames, rate=rate
             )
-    check_output(output, [project.path, *map(project.videos.path, project.videos.ids)])
-    name = check_format(output, format_name)
-    file = narrowed(project_file(project, find_video(project, video), layer, frames), person)
+    name = check_target(output, format_name, [project.path, *map(project.videos.path, project.videos.ids)])
+    file = narrowed(_project_file(project, find_video(project, video), layer, frames), person)
     if not len(file.poses):
         raise InputError("there are no poses to export", project.path)
     return [summary(file, Path(output)), *save_labels(output, file, name, rate)]
@@ -46,22 +46,22 @@ def find_video(project: Project, video: int | str | None) -> int:
     found = [v.id for v in project.videos if video in (None, v.id, v.name)]
     found = found or [v.id for v in project.videos if video_key(v.name) == video_key(str(video)) or str(v.id) == video]
     if len(found) != 1:
-        listed = ", ".join(f"{v.name} ({v.id})" for v in list(project.videos)[:10]) or "none"
-        raise InputError(f"choose one of its videos with --video: {listed}", project.path)
+        names = listed(f"{v.name} ({v.id})" for v in project.videos) or "none"
+        raise InputError(f"choose one of its videos with --video: {names}", project.path)
     return found[0]
 
 
-def project_file(project: Project, video: int, layer: str | None = None, frames: range | None = None) -> LabelFile:
+def _project_file(project: Project, video: int, layer: str | None = None, frames: range | None = None) -> LabelFile:
     """One layer of a video, with all that formats need to know about it."""
     facts, path = project.videos[video], project.videos.path(video)
     if layer and layer not in project.layers(video):
         raise InputError(f"{facts.name} has no layer {layer!r}, only {', '.join(project.layers(video))}", project.path)
-    span = (frames.start, frames.stop) if frames else (0, facts.frames)
+    span = (0, facts.frames) if frames is None else (frames.start, frames.stop)
     poses = project.read(video, layer, *span) if layer else project.shown(video, *span)
     there = set() if layer == TRUTH else set(poses.people)
     file = LabelFile(
         poses,
-        people={p.id: p.name for p in project.people(video) if p.id in there and p.name != f"Person {p.id + 1}"},
+        people={p.id: p.name for p in project.people(video) if p.id in there and p.is_named},
         size=(facts.width, facts.height),
         video=str(path),
         ground=ground_of(project, video, None if layer == LABELS else layer),

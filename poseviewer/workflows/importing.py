@@ -10,8 +10,8 @@ import numpy as np
 from poseviewer.body.ground import estimate_ground
 from poseviewer.body.mapping import maps_onto_body, recipes
 from poseviewer.body.skeleton import Skeleton
-from poseviewer.formats.label_file import LabelFile, counted, is_confirmed
-from poseviewer.formats.matching import check_picture_size, match_frames, video_key
+from poseviewer.formats.label_file import LabelFile, is_confirmed
+from poseviewer.formats.matching import check_has_pixels, check_picture_size, match_frames, video_key
 from poseviewer.formats.registry import load_labels
 from poseviewer.formats.text import reading
 from poseviewer.labels import edits
@@ -25,6 +25,7 @@ from poseviewer.media.images import list_images
 from poseviewer.support.errors import InputError
 from poseviewer.support.files import StrPath
 from poseviewer.support.progress import SILENT, Progress
+from poseviewer.support.wording import counted, listed
 
 Kind = Literal["labels", "predictions", "truth"]
 
@@ -57,10 +58,10 @@ class ImportPlan:
         if self.other_video:
             problems.append(f"The file names another video: {self.other_video}.")
         if self.strays:
-            problems.append(f"Not in this video: {counted(len(self.strays), 'picture')} ({_some(self.strays)}).")
+            problems.append(f"Not in this video: {counted(len(self.strays), 'picture')} ({listed(self.strays, 6)}).")
         if self.unmatched:
             points = counted(sum(self.unmatched.values()), "labelled point")
-            problems.append(f"No place in the project's skeleton: {_some(list(self.unmatched))} ({points}).")
+            problems.append(f"No place in the project's skeleton: {listed(self.unmatched, 6)} ({points}).")
         if self.beyond_picture:
             problems.append(f"{counted(self.beyond_picture, 'point')} beyond the picture: is this the right video?")
         return found, problems
@@ -131,8 +132,7 @@ def plan_import(
     facts, folder = project.videos[video], project.videos.path(video)
     if not file.poses.exists.any():
         raise InputError("it holds no points")
-    if np.isnan(file.poses.xy).all() and np.isfinite(file.poses.xyz).any():
-        raise InputError("it holds only 3D; motion capture becomes truth together with a calibration")
+    check_has_pixels(file.poses)
     if kind is None and not file.knows_kind:
         raise InputError("it does not say who placed its points; import it --as labels or --as predictions")
     if kind == "labels" or kind == "predictions":
@@ -240,7 +240,3 @@ def _only(poses: Poses, points: np.ndarray) -> Poses:
         origin=poses.origin * points,
     )
     return kept[np.flatnonzero(points.any(1))]
-
-
-def _some(names: list[str]) -> str:
-    return ", ".join(names[:6]) + (", …" if len(names) > 6 else "")

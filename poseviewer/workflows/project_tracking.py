@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from poseviewer.formats.label_file import is_confirmed
 from poseviewer.labels.poses import Origin, Poses
 from poseviewer.labels.project import LABELS, Project
 from poseviewer.labels.results import ResultWriter
@@ -79,12 +80,13 @@ def tracked_beside(project: Project, video: int, person: int, frame: int, landma
     """The landmarks that were tracked somewhere between the keys on either side, so a change here concerns them."""
     labels = _labels_around(project, video, person, frame, list(landmarks))
 
-    def is_tracked(origin: np.ndarray) -> bool:
-        keys = labels.frame[np.isin(origin, (Origin.MANUAL, Origin.ACCEPTED))]
+    def is_tracked(origin: np.ndarray, is_key: np.ndarray) -> bool:
+        keys = labels.frame[is_key]
         before, after = keys[keys < frame].max(initial=-1), keys[keys > frame].min(initial=END)
         return bool(((origin == Origin.TRACKED) & (labels.frame > before) & (labels.frame < after)).any())
 
-    return [landmark for landmark in landmarks if is_tracked(labels.origin[:, landmark])]
+    is_key = is_confirmed(labels)
+    return [landmark for landmark in landmarks if is_tracked(labels.origin[:, landmark], is_key[:, landmark])]
 
 
 def solve_correction(

@@ -13,7 +13,7 @@ import numpy as np
 
 from poseviewer.formats import yolo
 from poseviewer.formats.deeplabcut import save_deeplabcut
-from poseviewer.formats.label_file import LabelFile, Picture, counted, number_pictures
+from poseviewer.formats.label_file import LabelFile, Picture, number_pictures
 from poseviewer.formats.registry import FORMATS, check_format, load_poses, save_labels
 from poseviewer.formats.table_writing import header_line
 from poseviewer.formats.text import check_new_folder, new_folder, write_text
@@ -27,6 +27,7 @@ from poseviewer.support.errors import InputError
 from poseviewer.support.files import StrPath, check_output
 from poseviewer.support.parallel import parallel_stream
 from poseviewer.support.progress import SILENT, Progress
+from poseviewer.support.wording import counted
 from poseviewer.workflows.training_frames import Clip, choose_frames, validation_frames
 
 TRAINING_FORMATS = ("coco", "yolo", "deeplabcut", "sleap", "cvat", "csv")

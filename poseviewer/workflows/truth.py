@@ -12,7 +12,7 @@ from poseviewer.body.ground import LEVEL_UP, Ground
 from poseviewer.body.skeleton import BODY
 from poseviewer.formats.calibration import fit_to_size, load_camera
 from poseviewer.formats.capture.cleaning import LONGEST_BRIDGE_SECONDS
-from poseviewer.formats.label_file import LabelFile, counted
+from poseviewer.formats.label_file import LabelFile
 from poseviewer.formats.mocap import Motion, load_mocap
 from poseviewer.formats.motion_out import resampled
 from poseviewer.formats.registry import describe_media
@@ -21,6 +21,7 @@ from poseviewer.media.opening import open_video
 from poseviewer.media.source import Media
 from poseviewer.support.errors import InputError
 from poseviewer.support.files import StrPath
+from poseviewer.support.wording import counted
 
 # The cosine beyond which the recording's vertical lies too flat in the picture to be believed.
 _LEAST_UPRIGHT = 0.45
@@ -54,8 +55,8 @@ def make_truth(
     up = turn @ LEVEL_UP
     if axes is None and up @ LEVEL_UP < _LEAST_UPRIGHT:
         raise InputError(
-            "the recording would not stand upright in this camera, so their axes seem to differ; give the axes "
-            "(--axes zxy for Pose2Sim's TRC files, or xyz if the camera really is turned or overhead)",
+            "the recording would not stand upright in this camera, so their axes seem to differ; choose the axes "
+            "(on the command line, --axes): zxy for Pose2Sim's TRC files, or xyz for a turned or overhead camera",
             motion.path,
         )
     recorded = motion.poses

@@ -63,6 +63,20 @@ def test_a_camera_follows_a_scaled_video_but_not_a_cropped_or_turned_one():
             fit_to_size(CAMERA, size)
 
 
+def test_distortion_as_separate_numbers_is_not_passed_over(write):
+    lens = '{"width": 640, "height": 480, "fx": 500, "fy": 500, "cx": 320, "cy": 240, "K1": -0.2, "p2": 0.01, "k3": 3'
+    assert load_camera(write(lens + "}", "a.json")).distortion == (-0.2, 0, 0, 0.01, 3, 0, 0, 0)
+    assert load_camera(write(lens + ', "fisheye": true}', "a.json")).distortion == (-0.2, 0, 3, 0)
+
+
+def test_a_lens_without_a_size_is_not_taken_for_a_video_of_another(write):
+    path = write(f'{{"K": {CAMERA.matrix.tolist()}}}', "a.json")
+    assert load_camera(path, size=(1920, 1080)).fx == 1500
+    for size in ((2560, 1440), (1280, 720), (1600, 900)):
+        with pytest.raises(InputError, match="gives no size"):
+            load_camera(path, size=size)
+
+
 def test_yaml_that_multiplies_itself_is_refused(write):
     text = "a0: &a0 [1, 1]\n" + "".join(f"a{i + 1}: &a{i + 1} [*a{i}, *a{i}]\n" for i in range(40)) + "K: *a40\n"
     with pytest.raises(InputError, match="references"):

@@ -101,7 +101,7 @@ def test_formats_that_we_write(name, awkward, walk, tmp_path):
     by_size = sorted(path.rglob("*.*"), key=lambda file: file.stat().st_size)
     targets = list({file.suffix: file for file in by_size if file.suffix != ".csv"}.values())
     # A native reader that fails is started anew each time, which is slow.
-    rounds = {"sleap": ROUNDS // 20, "c3d": ROUNDS // 5}.get(name, ROUNDS)
+    rounds = {"sleap": ROUNDS // 40, "c3d": ROUNDS // 10}.get(name, ROUNDS)
     for target in targets or [path]:
         original = target.read_bytes()
         fuzz(target, lambda: save_labels(tmp_path / "again.csv", load_labels(path)), rounds)

@@ -50,6 +50,32 @@ def test_predictions_come_back_as_predictions(name, labels, tmp_path, assert_sam
     assert_same(load_poses(path), predicted)
 
 
+@pytest.mark.parametrize("name", ["deeplabcut", "sleap", "yolo"])
+@pytest.mark.parametrize("origin", [Origin.ACCEPTED, Origin.TRACKED])
+def test_an_origin_that_the_format_has_no_word_for_comes_back(name, origin, labels, tmp_path):
+    found = load_poses(saved(tmp_path, replace(labels, origin=labels.origin * 0 + origin), name))
+    assert (found.origin == origin).all()
+
+
+def test_yolo_keeps_the_first_pixel_and_counts_what_lies_beyond_the_picture(labels, tmp_path):
+    labels.xy[0, :2] = (-0.3, 50), (1300, 50)
+    assert "Left out 1 point beyond the picture" in save_poses(tmp_path / "a", labels, "yolo", size=SIZE)[0]
+    np.testing.assert_allclose(load_poses(tmp_path / "a").xy[0, :2], [(0, 50), (np.nan, np.nan)], atol=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("key", "tracks"),
+    [("idx", (1.0, 2.0)), ("idx", ([1], [2])), ("track_id", ("anna", "bo")), ("track_id", (10**9, 7))],
+)
+def test_tracks_tell_who_is_who_however_they_are_written(key, tracks, write):
+    results = [
+        {"image_id": f"{frame}.jpg", "keypoints": [100 * who + 5, 6, 0.5] * 17, key: tracks[who]}
+        for frame, who in ((0, 0), (0, 1), (1, 1), (1, 0), (2, 1))
+    ]
+    poses = load_poses(write(json.dumps(results), "tracks.json"))
+    assert [poses.of_person(person).xy[:, 0, 0].tolist() for person in poses.people] == [[5, 5], [105, 105, 105]]
+
+
 def test_a_companion_does_not_undo_edits_made_elsewhere(awkward, tmp_path):
     path = saved(tmp_path, awkward, "deeplabcut")
     path.write_text(path.read_text("utf-8").replace(str(awkward.xy[0, 0, 0]), "123.5"), "utf-8")

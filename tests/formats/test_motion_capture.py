@@ -1,4 +1,5 @@
 from dataclasses import replace
+from queue import SimpleQueue
 
 import numpy as np
 import pytest
@@ -168,7 +169,7 @@ def test_native_code_that_crashes_or_hangs_gives_a_message(write, monkeypatch):
     monkeypatch.syspath_prepend(path.parent)
     import broken_readers
 
-    isolated._stop_idle_processes()
+    monkeypatch.setattr(isolated, "_idle", SimpleQueue())
     with pytest.raises(InputError, match="crashed or hung"):
         isolated.read_isolated(broken_readers.crash, path, "it")
     monkeypatch.setattr(isolated, "PATIENCE_SECONDS", 0.5)

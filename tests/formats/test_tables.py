@@ -147,6 +147,12 @@ def test_names_from_a_preset_give_that_preset_even_if_most_are_absent(write):
         load_landmark_csv(write(HEADER + "0,0,tail,1,2\n"), BODY)
 
 
+def test_rows_added_without_a_time_follow_the_clock_of_the_others(write):
+    rows = "0,0,head,1,2,\n2,0,head,1,2,1.01\n3,0,head,1,2,\n4,0,head,1,2,1.02\n4,1,head,1,2,\n8,0,head,1,2,\n"
+    poses = load_landmark_csv(write("frame,person,landmark,x,y,time\n" + rows))
+    assert poses.seconds() == pytest.approx([1, 1.01, 1.015, 1.02, 1.02, 1.04])
+
+
 def test_no_cell_starts_a_formula(awkward, tmp_path):
     save_landmark_csv(tmp_path / "a.csv", awkward)
     cells = [cell for row in csv.reader((tmp_path / "a.csv").read_text("utf-8").splitlines()) for cell in row]
@@ -175,7 +181,7 @@ def test_boxes(tmp_path, write):
     boxes = {0: {0: Box(1.5, -2, 30, 40), 2: Box(5, 6, 7, 8.25)}, 9: {1: Box(0, 0, 1, 1)}}
     save_boxes(tmp_path / "boxes.csv", boxes)
     text = (tmp_path / "boxes.csv").read_text()
-    assert load_boxes(write(RESAVED["all at once"](text + "3,0,,,,\n"))) == boxes
+    assert load_boxes(write(RESAVED["all at once"](text + "3,0,,,,\n4,0,0,0,0,0\n"))) == boxes
     for row, message in (
         ("0,0,1,1,1,1", "already has a box"),
         ("1,0,1,1,-1,1", "below zero"),

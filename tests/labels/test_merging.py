@@ -55,6 +55,15 @@ def test_manual_points_that_disagree_are_both_kept(project, colleague, walkers):
     assert project.read(0).xy[1, 5].tolist() == [80, 90] and not project.notes(0, edits.DISPUTED)
 
 
+def test_points_that_still_wait_for_a_decision_in_both_projects_are_all_kept(project, colleague, walkers):
+    for each, video, source in ((project, 0, "Ann"), (colleague, 1, "Bo")):
+        each.write(video, LABELS, walkers({0: 100}, range(1), Origin.MANUAL))
+        rival = {"xy": [len(source), 9], "visibility": "visible", "source": source}
+        each.set_note(video, 0, 0, edits.DISPUTED, {"head": [rival]})
+    assert merge_project(project, colleague.path).disagreements == 1
+    assert [rival["source"] for rival in project.note(0, 0, 0, edits.DISPUTED)["head"]] == ["Ann", "Bo"]
+
+
 @pytest.mark.parametrize(("frames", "expected"), [(range(70, 80), [0]), (range(10), [0, 1])])
 def test_lone_people_are_one_unless_they_are_seen_apart(project, colleague, walkers, frames, expected):
     project.write(0, LABELS, walkers({0: 100}, range(10), Origin.MANUAL))

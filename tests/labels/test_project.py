@@ -138,7 +138,7 @@ def test_other_threads_see_a_new_skeleton_only_with_its_labels(project):
 
 class TestStarting:
     def test_looking_leaves_nothing_and_a_click_starts_the_project(self, make_video):
-        path = make_video("a b/läuft #1?.mp4")
+        path = make_video("a b/läuft #1%.mp4")
         open_project(path)[0].close()
         assert list(path.parent.iterdir()) == [path]
         project, video = open_project(path)
@@ -165,6 +165,18 @@ class TestStarting:
                 assert len(project.read(video)) == frame
         assert project.path.parent == projects_folder()
         assert list(path.parent.iterdir()) == [path]
+
+    def test_a_read_only_project_never_replaces_the_copy_that_was_worked_in(self, make_video, monkeypatch):
+        path = make_video("card/clip.mp4")
+        with open_project(path)[0] as original:
+            edits.place(original, 0, 1, 0, {0: (1, 2)})
+        monkeypatch.setattr(os, "access", lambda *_: False)
+        with open_project(path)[0] as copy:
+            other = copy.videos.add(make_video("other.mp4", 1))
+            edits.place(copy, other, 7, 0, {0: (1, 2)})
+            copy.videos.remove(0)
+        with open_project(path)[0] as again:
+            assert again.read(other).frame.tolist() == [7]
 
     def test_two_drafts_never_overwrite_each_other(self, make_video):
         (first, _), (second, _) = open_project(make_video()), open_project(make_video())

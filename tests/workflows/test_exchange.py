@@ -149,6 +149,14 @@ def test_convert_never_overwrites_and_gets_through_a_folder(cli, tmp_path, truth
     assert "never overwritten" in cli("convert", converted, "-o", converted).output
 
 
+def test_convert_refuses_media_that_the_labels_cannot_be_for(cli, labels, truth, tmp_path):
+    save_labels(tmp_path / "small.json", LabelFile(labels, size=(640, 360)))
+    save_poses(tmp_path / "walk.trc", truth.between(0, 10))
+    for name, cause in (("small.json", "made for pictures of 640x360"), ("walk.trc", "only 3D")):
+        assert cause in cli("convert", tmp_path / name, "--media", VIDEO, "-o", tmp_path / "out.csv").stderr
+    assert not (tmp_path / "out.csv").exists()
+
+
 def test_a_training_set_holds_only_complete_frames_that_are_not_in_doubt(labels, tmp_path):
     labels.xy[0, 3], labels.origin[0, 3] = np.nan, Origin.NONE
     labels.origin[2] = Origin.ESTIMATED

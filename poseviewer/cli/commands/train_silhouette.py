@@ -4,13 +4,13 @@ from pathlib import Path
 
 import click
 
-from poseviewer.cli import options
+from poseviewer.cli import exchange_options, options
 from poseviewer.cli.progress_bar import progress_bar
 
 
 @click.command()
 @click.argument("mocap", nargs=-1, required=True, type=options.INPUT)
-@click.option("--markers", type=options.INPUT, help="A CSV (landmark, marker) that maps an unknown marker set.")
+@exchange_options.markers
 @click.option(
     "--silhouettes",
     type=click.IntRange(2000, 300_000),

@@ -28,13 +28,11 @@ from poseviewer.cli import exchange_options, options
 @options.output_format
 def command(media: Path, mocap: Path, camera: Path, output: Path, format_name: str | None, **choices: Any) -> None:
     """Make 2D labels and 3D truth for MEDIA from a motion-capture file of the same scene."""
-    from poseviewer.formats.registry import check_format, save_labels, split_choice
-    from poseviewer.support.files import check_output
+    from poseviewer.formats.registry import check_target, save_labels
     from poseviewer.workflows.convert import summary
     from poseviewer.workflows.truth import make_truth
 
-    check_output(output, [media, mocap, split_choice(camera)[0], choices["markers"]])
-    check_format(output, format_name)
+    check_target(output, format_name, [media, mocap, camera, choices["markers"]])
     truth = make_truth(media, mocap, camera, **choices)
     notes = save_labels(output, truth, format_name)
     click.echo("\n".join([summary(truth, output), *truth.notes, *notes]))

@@ -26,10 +26,10 @@ class _Bone:
     children: list[str] = field(default_factory=list)
 
 
-def load_amc(path: StrPath, asf: StrPath | None = None) -> Recording:
+def load_amc(path: StrPath) -> Recording:
     """Each point is named after the bone that begins there."""
     text = read_text(path, MAX_CAPTURE_BYTES).lower()
-    asf = asf or find_skeleton(path)
+    asf = _find_skeleton(path)
     with reading(asf, "an ASF skeleton"):
         bones, unit_mm, to_radians = _load_asf(asf)
     with reading(path, "an AMC file"):
@@ -44,7 +44,7 @@ def load_amc(path: StrPath, asf: StrPath | None = None) -> Recording:
         return Recording(list(starts), points, fps, unit_mm, is_rig=True, states_rate=bool(rate))
 
 
-def find_skeleton(path: StrPath) -> Path:
+def _find_skeleton(path: StrPath) -> Path:
     """The .asf of the same name, or of the subject (02.asf for 02_01.amc), or the only one in the folder."""
     path = Path(path)
     beside = {file.stem.lower(): file for file in path.parent.iterdir() if file.suffix.lower() == ".asf"}
