@@ -11,7 +11,10 @@ import numpy as np
 from poseviewer.body.camera import Camera
 from poseviewer.estimation.conditions import Heights
 from poseviewer.formats.calibration import load_camera
-from poseviewer.formats.registry import load_poses
+from poseviewer.formats.label_file import LabelFile, has_only_3d
+from poseviewer.formats.matching import choose_video, match_pictures
+from poseviewer.formats.registry import load_labels, load_poses
+from poseviewer.formats.text import reading
 from poseviewer.labels.boxes import boxes_around
 from poseviewer.labels.poses import Poses
 from poseviewer.labels.remap import to_skeleton
@@ -128,17 +131,23 @@ def evaluate_results(
     results: Mapping[str, Poses | StrPath] | Sequence[StrPath], truth: Poses | StrPath, *, stills: bool = False
 ) -> Evaluation:
     """Score poses that exist already, from any tool. What they were trained on or helped by cannot be known here."""
-    reference = read_reference(truth)
+    truth_file = _label_file(truth)
+    if not len(reference := as_reference(truth_file.poses)):
+        raise InputError("there are no points to compare with", None if isinstance(truth, Poses) else truth)
     if not isinstance(results, Mapping):
         short = len({Path(path).name for path in results}) == len(results)
         results = {Path(path).name if short else str(path): path for path in results}
     evaluation = Evaluation()
     for name, result in results.items():
-        poses = result if isinstance(result, Poses) else load_poses(result)
-        try:
+        file = _label_file(result)
+        with reading(name, "a label file"):
+            poses = match_pictures(file, truth_file).poses
+            if has_only_3d(poses) or has_only_3d(reference):
+                _check_same_rate(poses, reference)
+                evaluation.warnings.append(
+                    f"{name} and the reference may not share their axes, and then only the aligned error counts."
+                )
             evaluation.poses[name] = compare(poses, reference, stills)
-        except InputError as error:
-            raise InputError(error.cause, name) from None
         if absent := int((~np.isin(np.unique(reference.frame), poses.frame)).sum()):
             evaluation.warnings.append(
                 f"{name} has nobody in {absent} of the reference's frames, which count as wrong."
@@ -146,11 +155,31 @@ def evaluate_results(
     return evaluation
 
 
+def _label_file(given: Poses | StrPath) -> LabelFile:
+    if isinstance(given, Poses):
+        return LabelFile(given)
+    file = load_labels(given)
+    with reading(given, "a label file"):
+        return choose_video(file, "")
+
+
+def _check_same_rate(poses: Poses, reference: Poses) -> None:
+    """Frames are paired by number, and motion capture seldom counts them as a video does."""
+    rates = [np.ptp(p.frame) / np.ptp(p.time) for p in (poses, reference) if len(p) and np.ptp(p.time) > 0]
+    if len(rates) == 2 and abs(rates[0] / rates[1] - 1) > 0.01:
+        raise InputError(
+            f"it has {rates[0]:.4g} frames a second and the reference {rates[1]:.4g}; "
+            "`poseviewer truth` brings motion capture to a video's frames"
+        )
+
+
 def read_reference(truth: Poses | StrPath, media: Media | None = None) -> Poses:
     poses, path = (truth, None) if isinstance(truth, Poses) else (load_poses(truth, media), truth)
     poses = as_reference(poses)
     if not len(poses):
         raise InputError("there are no points to compare with", path)
+    if media and has_only_3d(poses):
+        raise InputError("it holds only 3D; `poseviewer truth` brings motion capture to a video's frames", path)
     if media and poses.frame[-1] >= len(media):
         raise InputError(f"frame {poses.frame[-1]} is labelled, but {media.path.name} ends at {len(media) - 1}", path)
     return poses

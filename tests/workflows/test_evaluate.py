@@ -1,4 +1,6 @@
 import csv
+import json
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -6,9 +8,13 @@ import pytest
 
 from poseviewer.body.measures import body_height
 from poseviewer.body.skeleton import BODY, COCO17, Skeleton
+from poseviewer.formats.label_file import LabelFile, Picture
 from poseviewer.formats.landmark_csv import load_landmark_csv, save_landmark_csv
+from poseviewer.formats.registry import save_labels, save_poses
 from poseviewer.labels.poses import Poses
+from poseviewer.labels.project import TRUTH, Project
 from poseviewer.labels.remap import to_skeleton
+from poseviewer.labels.results import store_results
 from poseviewer.media.opening import open_video
 from poseviewer.support.bundled import SAMPLE_DATA
 from poseviewer.support.errors import InputError
@@ -92,6 +98,46 @@ def test_trained_frames_are_left_out_with_a_warning(truth):
     charts = {chart.name: chart for chart in result.charts("left_knee")}
     assert charts["alpha-curve"].series[1].y[10] == pytest.approx(charts["alpha-by-landmark"].series[1].y[13])
     assert "every test frame" in evaluate(VIDEO, truth[:1], **options).warnings[0]
+
+
+def test_files_are_paired_by_their_pictures_and_not_by_their_places(truth, tmp_path):
+    pictures = {frame: Picture(f"photos/{name}.jpg") for frame, name in enumerate("abcdef")}
+    whole = LabelFile(truth, pictures)
+    save_labels(tmp_path / "truth.json", whole)
+    save_labels(tmp_path / "some.json", whole.renumbered({3: 0, 5: 1}))
+    annotations = json.loads((tmp_path / "truth.json").read_text())["annotations"]
+    (tmp_path / "by id.json").write_text(json.dumps([annotations[5], annotations[3]]))
+    for name in ("some.json", "by id.json"):
+        errors = evaluate_results([tmp_path / name], tmp_path / "truth.json").poses[name]
+        assert errors.flat.mean(1) == pytest.approx([1, 1, 1, 0, 1, 0], abs=1e-4)
+    save_labels(tmp_path / "others.json", LabelFile(truth[:1], {0: Picture("z.jpg")}))
+    with pytest.raises(InputError, match=r"others\.json: none of its pictures"):
+        evaluate_results([tmp_path / "others.json"], tmp_path / "truth.json")
+
+
+def test_motion_capture_is_not_taken_for_a_video_s_frames(truth):
+    capture = replace(truth, xy=np.nan * truth.xy)
+    assert "only the aligned error" in evaluate_results({"mine": truth}, capture).warnings[0]
+    with pytest.raises(InputError, match="30 frames a second and the reference 120"):
+        evaluate_results({"mine": truth}, replace(capture, time=truth.frame / 120))
+    with pytest.raises(InputError, match="only 3D"):
+        evaluate(VIDEO, capture, model=builtin_model())
+
+
+def test_the_command_takes_a_folder_of_results_and_a_project(cli, truth, tmp_path):
+    save_poses(tmp_path / "theirs", truth, "openpose")
+    save_poses(tmp_path / "truth.csv", truth)
+    result = cli("evaluate", tmp_path / "theirs", "--truth", tmp_path / "truth.csv")
+    assert re.search(r"\| theirs +\| +6 \| +100.0 \|", result.output), result.output
+
+    with Project.create(tmp_path / "study.pvproj") as project:
+        video = project.videos.add(VIDEO)
+        assert "neither truth nor labels" in cli("evaluate", project.path).stderr
+        project.write(video, TRUTH, truth[:1])
+        store_results(project, video, "auto", truth)
+        result = cli("evaluate", project.path, "--method", "none", "--strategy", "combi", "--features", "surf")
+    assert re.search(r"\| auto \(stored\) +\| +1 \| +100.0 \|", result.output), result.output
+    assert re.search(r"\| COMBI +\| +1 \|", result.output)
 
 
 def test_users_names_stay_text_in_tables():

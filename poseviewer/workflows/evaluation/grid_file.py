@@ -7,6 +7,7 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
+from poseviewer.formats.paths import split_choice
 from poseviewer.formats.text import MAX_SETTINGS_BYTES, read_text, reading
 from poseviewer.media.opening import VIDEO_SUFFIXES
 from poseviewer.priors.prior import KINDS as PRIOR_KINDS
@@ -170,8 +171,7 @@ class _Reader:
     def _path(self, key: str, value: Any) -> Path:
         _word(key, value)
         path = self.folder / Path(value).expanduser()
-        # What follows a # chooses one camera or video of a file.
-        if not (path.exists() or path.with_name(path.name.rpartition("#")[0] or path.name).exists()):
+        if not split_choice(path)[0].exists():
             raise InputError(f"'{key}' names {value}, which does not exist")
         return path
 

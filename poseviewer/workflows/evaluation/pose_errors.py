@@ -8,6 +8,7 @@ import numpy as np
 from poseviewer.body.mapping import maps_onto_body, recipes
 from poseviewer.body.measures import aligned_errors_3d, errors_2d, errors_3d, person_size
 from poseviewer.body.skeleton import ROOT, Skeleton
+from poseviewer.formats.label_file import has_only_3d
 from poseviewer.labels.matching import SAME_PERSON, distances, nearest_pairs, pairs_in_frames
 from poseviewer.labels.poses import Poses, Visibility
 from poseviewer.labels.remap import to_body, to_skeleton
@@ -85,8 +86,7 @@ def compare(found: Poses, truth: Poses, stills: bool = False) -> PoseErrors:
     xy[own], xyz[own] = found.xy[other], found.xyz[other]
 
     height = heights(truth, stills)
-    has_2d = np.isfinite(found.xy).any() or not np.isfinite(found.xyz).any()
-    asked = np.isfinite(truth.xy[..., 0] / height[:, None]) & possible & has_2d
+    asked = np.isfinite(truth.xy[..., 0] / height[:, None]) & possible & (not has_only_3d(found))
     flat = np.where(asked, np.fmin(errors_2d(xy, truth.xy, height), WORST_2D), np.nan)
     missing = asked & np.isnan(xy[..., 0])
     plain = aligned = np.full(flat.shape, np.nan)
