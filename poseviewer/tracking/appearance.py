@@ -10,6 +10,7 @@ from poseviewer.features.dense import cut_out
 _ALONG = np.array([0.2, 0.4, 0.6, 0.8])[:, None, None]
 _BANDS = 3  # from top to bottom, so that a red shirt is not taken for red trousers
 _LEVELS = 6
+_STIRRED = 6  # levels; noise and compression stay below it
 _FLOW_SIDE = 96  # the box's longest side where flow is measured
 _STRAY = 0.08  # of that side: how much further than most a landmark is believed to have moved
 
@@ -35,6 +36,17 @@ def colours_of(image: np.ndarray, xy: np.ndarray, skeleton: Skeleton) -> np.ndar
 def likeness(first: np.ndarray, second: np.ndarray) -> float:
     """From 0 to 1, for two results of `colours_of` or averages of such."""
     return float(first @ second / np.sqrt((first @ first) * (second @ second)))
+
+
+def stirred(before: np.ndarray, after: np.ndarray, xy: np.ndarray) -> bool:
+    """Whether the picture has changed around at least two of the landmarks (L, 2)."""
+    if before.shape != after.shape:
+        return True
+    steps = np.arange(-4, 5, 2)
+    x, y = np.rint(xy[np.isfinite(xy[:, 0])]).astype(int).T[..., None, None]
+    rows, columns = (y + steps[:, None]).clip(0, after.shape[0] - 1), (x + steps).clip(0, after.shape[1] - 1)
+    change = abs(after[rows, columns].astype(int) - before[rows, columns]).mean((1, 2, 3))
+    return np.count_nonzero(change > _STIRRED) >= 2
 
 
 def carry(before: np.ndarray, after: np.ndarray, xy: np.ndarray, box: Box, expected: np.ndarray) -> np.ndarray:

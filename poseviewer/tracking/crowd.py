@@ -13,7 +13,7 @@ import numpy as np
 
 from poseviewer.body.box import Box
 from poseviewer.support.parallel import parallel_map
-from poseviewer.tracking.appearance import carry, colours_of, likeness
+from poseviewer.tracking.appearance import carry, colours_of, likeness, stirred
 from poseviewer.voting.source import Observation, VoteSource, covered, same_person, settle
 
 KEEP = 0.2  # the certainty below which a person is lost
@@ -21,6 +21,8 @@ _COAST = 20  # frames for which a lost person is looked for along their path
 _REMEMBER = 300  # frames for which they can be recognised
 _ALIKE = 0.5  # the likeness that it takes to be recognised after being lost
 _MOST_REMEMBERED = 50
+_SURELY_SOMEONE = 0.7
+_WORST_COST = 1.0
 
 
 class Look(NamedTuple):
@@ -53,6 +55,14 @@ class Track:
     velocity: np.ndarray = field(default_factory=lambda: np.zeros(2))  # pixels a frame, smoothed
     missed: int = 0  # frames since the last look
     seen: int = 1
+    certainties: float = 0.0  # the sum over all looks but the last
+    traced: int = 0  # earlier frames that it was traced back through
+    stirred: int = 0  # frames in which it was seen to move
+
+    def believed(self, fewest: int) -> bool:
+        """What is only fairly like a person, and has never moved, is furniture."""
+        certainty = (self.certainties + self.last.observation.certainty) / self.seen
+        return self.seen + self.traced >= fewest and (certainty >= _SURELY_SOMEONE or self.stirred >= fewest)
 
     def expected(self) -> Box:
         """The last box, moved on along the path to the coming frame."""
@@ -84,6 +94,7 @@ class Track:
         self.velocity = self.velocity + max(0.3 if alone else 0.08, 1 / self.seen) * (step - self.velocity)
         if alone:
             self.colours = self.colours + max(0.08, 1 / (self.seen + 1)) * (look.colours - self.colours)
+        self.certainties += self.last.observation.certainty
         self.last, self.missed, self.seen = look, 0, self.seen + 1
 
 
@@ -107,6 +118,15 @@ class Crowd:
         if not any(track.missed for person, track in self.tracks.items() if person >= 0):
             for look in newcomers:
                 self.add(min([0, *self.tracks]) - 1, look)
+
+    def note_who_stirred(self, earlier: np.ndarray, image: np.ndarray) -> None:
+        """Near someone else, the change may be theirs."""
+        looks = self.visible
+        for person, look in looks.items():
+            near = look.tight.padded(0.25 * look.tight.longest_side)
+            surer = (other for other in looks.values() if other.observation.certainty > look.observation.certainty)
+            if not any(near.overlap(other.tight.padded(0.25 * other.tight.longest_side)) for other in surer):
+                self.tracks[person].stirred += stirred(earlier, image, look.observation.xy)
 
     def step(self, image: np.ndarray, found: Sequence[Look] = (), known: dict[int, Look] | None = None) -> list[Look]:
         """Move on to this image, in which a detector `found` some people and others are `known` for certain.
@@ -182,6 +202,3 @@ def _assign(tracks: Sequence[Track], looks: Sequence[Look]) -> list[tuple[int, i
 
         pairs = list(zip(*linear_sum_assignment(gains, maximize=True), strict=True))
     return [(track, look) for track, look in pairs if gains[track, look] > 0]
-
-
-_WORST_COST = 1.0

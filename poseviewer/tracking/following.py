@@ -19,6 +19,7 @@ from poseviewer.voting.strategies import Strategy
 
 # The whole frame is searched this often. As many frames are held back, so that a newcomer can be traced to their entry.
 SEARCH_EVERY = 12
+_STIRRING = 5  # frames over which movement is looked for
 _FEWEST_SIGHTINGS = 3  # of someone who is to be believed
 
 
@@ -147,6 +148,7 @@ def _walk(
     """Decoding and searching run ahead on other threads, while this one follows people from frame to frame."""
     crowd, numbers = Crowd(source), count()
     held: deque[_Frame] = deque()
+    believed: set[int] = set()
     everyone = {person for people in seeds.values() for person in people}
 
     def prepare(item: tuple[int, np.ndarray]) -> tuple[int, np.ndarray, list[Look], dict[int, Look]]:
@@ -157,11 +159,10 @@ def _walk(
 
     def release() -> _Frame:
         frame = held.popleft()
-        fewest = 0 if seeds else min(_FEWEST_SIGHTINGS, len(frames))
-        believed = {
-            p: look for p, look in frame.looks.items() if p not in crowd.tracks or crowd.tracks[p].seen >= fewest
-        }
-        return frame._replace(looks=believed)
+        fewest = 0 if seeds else min(_FEWEST_SIGHTINGS, len(frames) - 1)
+        doubted = {person for person, track in crowd.tracks.items() if not track.believed(fewest)} - believed
+        believed.update(set(frame.looks) - doubted)
+        return frame._replace(looks={person: look for person, look in frame.looks.items() if person not in doubted})
 
     prepared = parallel_stream(prepare, _numbered(media, frames), ahead=SEARCH_EVERY // 2)
     for frame, image, found, known in progress.track(prepared, len(frames), "Following people"):
@@ -174,7 +175,9 @@ def _walk(
                 crowd.add(person := next(numbers), look)
                 absent.add(person)
         for person in absent & set(crowd.visible) - set(known):
-            crowd.tracks[person].seen += _fill_in(source, image, person, crowd.tracks[person].last, held)
+            crowd.tracks[person].traced += _fill_in(source, image, person, crowd.tracks[person].last, held)
+        if held and not seeds:
+            crowd.note_who_stirred(held[-min(len(held), _STIRRING)].image, image)
         held.append(_Frame(frame, image, crowd.visible))
         if len(held) > SEARCH_EVERY:
             yield release()

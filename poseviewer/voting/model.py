@@ -28,6 +28,7 @@ BUILTIN_PATH = RESOURCES / "builtin.pvmodel"
 _KIND, _VERSION = "model", 1
 _LEAST_CERTAINTY = 0.3  # of someone who is reported as found
 _MOST_PEOPLE = 30
+_PLAIN = 0.62
 _SURE = 0.85
 _AT_HOME = 0.5  # the median certainty below which a model is out of its depth
 
@@ -131,7 +132,8 @@ class Model:
                 people = _without_doubles([*people, Detection(box, seen.certainty, seen)])
             elif (refused := refused + 1) > 1 + len(people):
                 break
-        return people
+        # Beside someone who is plain to see, a much fainter figure is usually furniture.
+        return [person for person in people if person.score >= min(_PLAIN, 0.8 * people[0].score)]
 
     def tighten(self, image: np.ndarray, drawn: Box) -> Box:
         """The tight box of the landmarks of the person whom a drawn box encloses, however generously."""
@@ -220,7 +222,7 @@ def load_model(path: StrPath) -> Model:
             dict(tree["trained_on"]),
             int(tree["examples"]),
             float(tree["held_out_accuracy"]),
-            bool(tree.get("mirrored")),
+            bool(tree["mirrored"]),
             bool(tree["rendered"]),
         )
 

@@ -82,6 +82,16 @@ def test_a_seed_is_followed_both_ways_under_its_own_number(bars, seed, frames):
     assert (min(found[7]), max(found[7])) == (wanted[0], wanted[-1])
 
 
+def test_what_is_only_fairly_like_a_person_has_to_move_to_be_believed(bars):
+    class Unsure(Bars):
+        def observe(self, *arguments):
+            seen = super().observe(*arguments)
+            return seen._replace(confidence=0.6 * seen.confidence)
+
+    assert list(paths(follow(bars, Unsure(), frames=range(32, 40)))) != []
+    assert all(max(path.values()) < 200 for path in paths(follow(bars, Unsure(), frames=range(32, 40))).values())
+
+
 def test_given_boxes_are_observed_as_they_are(bars):
     boxes = {3: {4: Box(50, 20, 10, 50)}, 9: {0: Box(5, 5, 9, 40)}, 400: {0: Box(5, 5, 9, 40)}}
     assert [s[:3] for s in follow(bars, Bars(), boxes=boxes)] == [(3, 4, boxes[3][4]), (9, 0, boxes[9][0])]
