@@ -20,9 +20,19 @@ _FILE_SIZE = 860, 480
 _SHORT = {"left": "L", "right": "R"}
 
 
+class _Axis(pyqtgraph.AxisItem):
+    whole = False  # there is no frame 130.5
+
+    def tickSpacing(self, minVal: float, maxVal: float, size: float) -> list[tuple[float, float]]:
+        levels = super().tickSpacing(minVal, maxVal, size)
+        return ([level for level in levels if level[0] % 1 == 0] or [(1, 0)]) if self.whole else levels
+
+
 def make_chart_plot(colours: Palette) -> pyqtgraph.PlotWidget:
     plot = make_plot("Chart", "", "", colours)
     item = plot.getPlotItem()
+    item.setAxisItems({"bottom": _Axis("bottom")})
+    item.getAxis("bottom").enableAutoSIPrefix(False)
     # Under the axis, where it can hide no curve.
     item.legend = pyqtgraph.LegendItem(offset=None, horSpacing=12, verSpacing=-4)
     item.layout.addItem(item.legend, 4, 1)
@@ -44,6 +54,7 @@ def show_chart(plot: pyqtgraph.PlotWidget, chart: Chart, colours: Palette) -> No
     names = [
         (index, "\n".join(_SHORT.get(w, w) for w in name.split("_"))) for index, name in enumerate(chart.categories)
     ]
+    item.getAxis("bottom").whole = chart.points
     item.getAxis("bottom").setTicks([names] if names else None)
     item.getAxis("bottom").setHeight(40 if names else None)
     item.getAxis("bottom").setStyle(hideOverlappingLabels=False, textFillLimits=[(0, 9.0 if names else 0.7)])

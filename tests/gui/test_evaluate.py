@@ -14,12 +14,13 @@ BAD_FRAME, BAD_LANDMARK = 17, 8
 
 @pytest.fixture
 def workspace(window, settle):
-    """The sample, with stored results that are right except for one point."""
+    """The sample, with stored results that are right except for one landmark."""
     state = window.state
     open_sample(state, "solo", lambda: None)
     settle()
     poses = state.project.read(state.video, TRUTH, 0, 30)
-    poses.xy[BAD_FRAME, BAD_LANDMARK] += 90
+    poses.xy[BAD_FRAME - 1 : BAD_FRAME + 2, BAD_LANDMARK] += [[80], [90], [80]]
+    poses.xy[25, BAD_LANDMARK] += 40
     state.project.write(state.video, "<b>other", poses)
     window.editor.show_workspace("Evaluate")
     settle()
@@ -39,6 +40,12 @@ def test_a_click_on_a_bad_point_goes_to_its_frame(workspace, qtbot, settle):
     settle()
     assert state.frame == BAD_FRAME
     assert "&lt;b&gt;other" in view.plot.getPlotItem().legend.items[0][1].text
+
+
+def test_a_bad_stretch_is_listed_once_and_frames_are_whole_numbers(workspace):
+    assert [workspace.worst.item(row, 1).text() for row in range(2)] == [str(BAD_FRAME), "25"]
+    levels = workspace.chart_view.plot.getAxis("bottom").tickValues(16, 18, 700)
+    assert {tick for _, ticks in levels for tick in ticks} == {16, 17, 18}
 
 
 def test_labels_are_withheld(workspace, qtbot, settle, tmp_path):

@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, QRectF, Qt
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QFileDialog
 
 from poseviewer.body.flexion import flexion_3d
@@ -149,7 +150,7 @@ def test_candidates_can_be_paged_and_another_distance_tried(workspace, settle, t
     assert curve.x[curve.y.argmax()] == page.plot.cursor.value()
     assert 1000 * page.plot.cursor.value() == pytest.approx(truth.xyz[FRAME, 2, 2], rel=0.1)
     for _ in range(3):
-        page.pagers[1].trigger()
+        QTest.keyClick(page.canvas, Qt.Key.Key_Down)
     np.testing.assert_array_equal(figure(page), answer.found.candidates()[0][2])
     page.plot.picked.emit(curve.x[5])
     settle()

@@ -32,6 +32,7 @@ from poseviewer.gui.widgets import (
 )
 from poseviewer.gui.workspace import Workspace
 from poseviewer.labels.project import LABELS, TRUTH
+from poseviewer.workflows.evaluation.pose_errors import PoseErrors
 from poseviewer.workflows.evaluation.report import Evaluation, Table
 from poseviewer.workflows.evaluation.saving import save_report
 
@@ -39,6 +40,20 @@ _REFERENCES = {TRUTH: "Against the truth", LABELS: "Against my labels"}
 _WORST_POINTS = 30
 _SUMMARY_ROWS = 6
 _FIRST_CHART = {False: "error-2d-over-time", True: "alpha-curve"}
+
+
+def _peaks(errors: PoseErrors, values: np.ndarray) -> list[tuple[int, int]]:
+    """(row, landmark), worst first. A point is passed over if the same one is worse in the frame beside it."""
+    peaks: list[tuple[int, int]] = []
+    worse = set()
+    for index in np.argsort(-values.max(1), kind="stable").tolist():
+        landmark, person, frame = int(values[index].argmax()), errors.person[index], errors.frame[index]
+        if values[index, landmark] < 0 or len(peaks) == _WORST_POINTS:
+            break
+        if not worse & {(person, landmark, frame - 1), (person, landmark, frame + 1)}:
+            peaks.append((index, landmark))
+        worse.add((person, landmark, frame))
+    return peaks
 
 
 class EvaluateWorkspace(Workspace):
@@ -227,8 +242,7 @@ class EvaluateWorkspace(Workspace):
             self._method = self._method if self._method in evaluation.poses else list(evaluation.poses)[-1]
             errors = evaluation.poses[self._method]
             values = np.nan_to_num(self._errors_on_show(evaluation, self._method), nan=-1)
-            order = np.argsort(-values.max(1), kind="stable")[:_WORST_POINTS]
-            self._worst = [(int(index), int(values[index].argmax())) for index in order if values[index].max() >= 0]
+            self._worst = _peaks(errors, values)
             rows = [
                 [
                     landmark_title(errors.skeleton.landmarks[k]) + " (left out)" * bool(errors.missing[i, k]),

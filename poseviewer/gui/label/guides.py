@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QPainter
+from PySide6.QtGui import QColor, QPainter
 
 from poseviewer.drawing.overlays import draw_caption, draw_ghosts, round_pen
 from poseviewer.drawing.palette import DOUBTFUL_COLOUR, SIDE_COLOURS, series_colour, translucent
@@ -129,6 +129,6 @@ class AdviceLayer(Layer):
         for person, xy in zip(poses.person.tolist(), view.to_screen(poses.xy), strict=True):
             if person in names and np.isfinite(xy).any():
                 x, y = xy[np.nanargmin(xy[:, 1])]
-                painter.setOpacity(1 if person == self.state.person else 0.7)
-                draw_caption(painter, QPointF(x + 14, y - 34), names[person], series_colour(person))
-        painter.setOpacity(1)
+                draw_caption(
+                    painter, QPointF(x + 14, y - 34), names[person], QColor(series_colour(person)).lighter(135).name()
+                )

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QPainter
-from PySide6.QtWidgets import QFormLayout, QHeaderView, QTreeWidget, QTreeWidgetItem
+from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
 from poseviewer.body.mapping import map_points, maps_onto_body
 from poseviewer.body.skeleton import BODY, DEFAULT_HEIGHT_MM
@@ -29,7 +29,7 @@ from poseviewer.gui.pose3d.subject import NO_BODY, Subject, body_points, error_o
 from poseviewer.gui.scene_view import SceneView
 from poseviewer.gui.state import AppState
 from poseviewer.gui.theme import palette
-from poseviewer.gui.widgets import action, button, choice, column, heading, label, row, tool_button
+from poseviewer.gui.widgets import action, button, choice, column, form, heading, label, row, tool_button
 from poseviewer.support.errors import InputError
 from poseviewer.support.progress import Progress
 from poseviewer.workflows.angle_series import read_track
@@ -90,19 +90,17 @@ class GeometryPage(Page):
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.currentItemChanged.connect(self._show_pose)
         self.pagers = [
-            action(self, "Previous candidate", partial(self.turn_page, -1), "PgUp", "chevron-up"),
-            action(self, "Next candidate", partial(self.turn_page, 1), "PgDown", "chevron-down"),
+            action(self, "Previous candidate", partial(self.turn_page, -1), "Up", "chevron-up"),
+            action(self, "Next candidate", partial(self.turn_page, 1), "Down", "chevron-down"),
         ]
         self.facts = label(role="muted", wrap=True)
         self.best = button("Best distance", self._start_over, tip="Go back to the most probable distance")
         self.lens = button(
             "Estimate the lens", self._estimate_lens, tip="Find the focal length from this person's poses"
         )
-        form = QFormLayout(verticalSpacing=5)
-        form.addRow("Camera", self.projection)
-        form.addRow("2D points", self.points)
+        inputs = form(("Camera", self.projection), ("2D points", self.points))
         title = row(heading("Candidates"), None, *map(tool_button, self.pagers), spacing=0)
-        self.panel.setLayout(column(form, title, self.list, self.facts, row(self.best, self.lens), self.flips))
+        self.panel.setLayout(column(inputs, title, self.list, self.facts, row(self.best, self.lens), self.flips))
         self.answer: _Answer | None = None
         self._asked: _Request | None = None
         self._distance: float | None = None

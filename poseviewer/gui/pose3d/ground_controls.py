@@ -1,14 +1,14 @@
 """Correcting the vertical and the floor."""
 
 import numpy as np
-from PySide6.QtWidgets import QDoubleSpinBox, QFormLayout, QWidget
+from PySide6.QtWidgets import QDoubleSpinBox, QWidget
 
 from poseviewer.body.ground import Ground
 from poseviewer.body.kinematics import unit
 from poseviewer.body.skeleton import Joint
 from poseviewer.drawing.scene import Scene
 from poseviewer.gui.state import AppState
-from poseviewer.gui.widgets import button, column, heading, label, row
+from poseviewer.gui.widgets import button, column, form, heading, label, row
 
 # title, unit, least, most, step, decimals
 _FIELDS = (
@@ -23,12 +23,12 @@ class GroundControls(QWidget):
         super().__init__()
         self.state = state
         self._scene = Scene()
-        form = QFormLayout(verticalSpacing=5)
+        fields = form()
         self.boxes = []
         for title, suffix, least, most, step, decimals in _FIELDS:
             box = QDoubleSpinBox(minimum=least, maximum=most, singleStep=step, decimals=decimals, suffix=suffix)
             box.setKeyboardTracking(False)
-            form.addRow(title, box)
+            fields.addRow(title, box)
             self.boxes.append(box)
         self.pitch, self.roll, self.camera_height = self.boxes
         self.pitch.valueChanged.connect(self._tilt)
@@ -42,7 +42,9 @@ class GroundControls(QWidget):
         )
         self.reset = button("Reset", lambda: self._store(None), "restore", tip="Use the estimated vertical and floor")
         self.origin = label(role="muted")
-        self.setLayout(column(row(heading("Vertical and floor"), None, self.origin), form, row(self.stand, self.reset)))
+        self.setLayout(
+            column(row(heading("Vertical and floor"), None, self.origin), fields, row(self.stand, self.reset))
+        )
 
     def show_scene(self, scene: Scene) -> None:
         self._scene, ground, opened = scene, scene.ground, self.state.opened

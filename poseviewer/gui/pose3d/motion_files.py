@@ -7,14 +7,12 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
-from poseviewer.formats.mocap import MOCAP_SUFFIXES, MarkerMap, Motion, UnmappedMarkers, load_mocap, mocap_files
+from poseviewer.formats.mocap import MarkerMap, Motion, UnmappedMarkers, load_mocap, mocap_files
 from poseviewer.gui.exchange.markers import ask_for_markers
 from poseviewer.gui.state import AppState
 from poseviewer.support.errors import InputError, describe
 from poseviewer.support.parallel import parallel_stream
 from poseviewer.support.progress import Progress
-
-MOCAP_FILES = f"Motion capture ({' '.join(f'*{suffix} *{suffix.upper()}' for suffix in MOCAP_SUFFIXES)})"
 
 
 @dataclass

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QFormLayout
 
 from poseviewer.body.skeleton import BODY, ROOT, Joint, Side
 from poseviewer.drawing.cursor_plot import CursorPlot, Curve
@@ -25,7 +24,7 @@ from poseviewer.gui.pose3d.page import Page
 from poseviewer.gui.scene_view import SceneView
 from poseviewer.gui.state import AppState
 from poseviewer.gui.theme import palette
-from poseviewer.gui.widgets import choice, column, heading, label, row
+from poseviewer.gui.widgets import choice, column, form, heading, label, row
 from poseviewer.labels.project import Project
 from poseviewer.labels.store import Change
 from poseviewer.support.progress import Progress
@@ -65,10 +64,8 @@ class MotionPage(Page):
         self.trails = choice(_TRAIL_SECONDS, self._ask, "The recent paths of the hands, feet and hips")
         self.trails.setCurrentIndex(2)
         self.reading = label(role="muted", wrap=True)
-        form = QFormLayout()
-        form.addRow("Trails", self.trails)
         angles = heading("Joint angles"), row(self.angle, self.plane), self.reading
-        self.panel.setLayout(column(*angles, form, self.flips, self.ground))
+        self.panel.setLayout(column(*angles, form(("Trails", self.trails)), self.flips, self.ground))
 
         self._asked: _Request | None = None
         self._loaded: _Request | None = None

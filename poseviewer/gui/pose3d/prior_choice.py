@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
-from PySide6.QtWidgets import QFileDialog, QFormLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
+from poseviewer.gui.dialogs import ask_for_file
 from poseviewer.gui.state import AppState
-from poseviewer.gui.widgets import choice
+from poseviewer.gui.widgets import choice, form
 from poseviewer.priors.prior import SUFFIX, load_prior
 
 KIND_TITLES = {"examples": "Example poses", "splines": "Pose splines", "graph": "Pose graph"}
-PRIOR_FILES = f"Priors (*{SUFFIX})"
 
 _OPEN = ""
 
@@ -34,9 +34,7 @@ class PriorChoice(QWidget):
         self.state = state
         priors = {title: kind for kind, title in KIND_TITLES.items()} | {"From a file…": _OPEN}
         self.prior = choice(priors, self._choose, "The poses that the swarm tries, and the joint statistics")
-        form = QFormLayout(self, verticalSpacing=5)
-        form.setContentsMargins(0, 0, 0, 0)
-        form.addRow("Prior", self.prior)
+        self.setLayout(form(("Prior", self.prior)))
         state.settings_changed.connect(self._show)
         self._show()
 
@@ -44,7 +42,7 @@ class PriorChoice(QWidget):
         self._show()
         if prior in KIND_TITLES:
             self.state.change_settings(prior=prior)
-        elif path := prior or QFileDialog.getOpenFileName(self, "Open a prior", "", PRIOR_FILES)[0]:
+        elif path := prior or ask_for_file(self, self.state, "Prior", [SUFFIX]):
             use_prior_file(self.state, Path(path))
 
     def _show(self) -> None:

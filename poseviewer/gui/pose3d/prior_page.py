@@ -13,11 +13,12 @@ from PySide6.QtWidgets import QFileDialog, QPlainTextEdit, QSpinBox, QStackedWid
 from poseviewer.body.kinematics import joint_angles
 from poseviewer.drawing.joint_plots import draw_joint_statistics
 from poseviewer.drawing.scene import Scene
-from poseviewer.formats.mocap import Motion, UnmappedMarkers
+from poseviewer.formats.mocap import MOCAP_SUFFIXES, Motion, UnmappedMarkers
+from poseviewer.gui.dialogs import ask_for_file, ask_for_target, file_filter
 from poseviewer.gui.picture import Picture
-from poseviewer.gui.pose3d.motion_files import MOCAP_FILES, Reading, read_motions
+from poseviewer.gui.pose3d.motion_files import Reading, read_motions
 from poseviewer.gui.pose3d.page import Page
-from poseviewer.gui.pose3d.prior_choice import KIND_TITLES, PRIOR_FILES, use_prior_file
+from poseviewer.gui.pose3d.prior_choice import KIND_TITLES, use_prior_file
 from poseviewer.gui.pose3d.reels import Reel, motion_reel, prior_reel, reel_count
 from poseviewer.gui.pose3d.stepper import Stepper
 from poseviewer.gui.scene_view import SceneView
@@ -116,11 +117,12 @@ class PriorPage(Page):
         read_motions(self, self.state, paths, start)
 
     def _ask_to_play(self) -> None:
-        if path := QFileDialog.getOpenFileName(self, "Play motion capture", "", MOCAP_FILES)[0]:
-            self.play_motion(Path(path))
+        if path := ask_for_file(self, self.state, "Motion capture", MOCAP_SUFFIXES):
+            self.play_motion(path)
 
     def _ask_for_files(self) -> None:
-        self._ask_for_output(QFileDialog.getOpenFileNames(self, "Motion capture to learn from", "", MOCAP_FILES)[0])
+        kinds = file_filter("Motion capture", MOCAP_SUFFIXES)
+        self._ask_for_output(QFileDialog.getOpenFileNames(self, "Motion capture to learn from", "", kinds)[0])
 
     def _ask_for_folder(self) -> None:
         self._ask_for_output([QFileDialog.getExistingDirectory(self, "A folder of motion capture to learn from")])
@@ -128,16 +130,8 @@ class PriorPage(Page):
     def _ask_for_output(self, names: list[str]) -> None:
         if not (paths := [Path(name) for name in names if name]):
             return
-        suggested = str(paths[0].with_name(f"{paths[0].stem or 'motion'}{SUFFIX}")) if paths[0].name else ""
-        if name := QFileDialog.getSaveFileName(self, "Save the prior", suggested, PRIOR_FILES)[0]:
-            output = Path(name if name.lower().endswith(SUFFIX) else name + SUFFIX)
-            # The dialog has asked only about replacing the name that was typed.
-            if output != Path(name) and output.exists():
-                self.state.jobs.failed.emit(
-                    InputError("this file exists; choose it by its full name to replace it", output)
-                )
-            else:
-                self.build(paths, output)
+        if output := ask_for_target(self, "Prior", paths[0].parent / f"{paths[0].stem or 'motion'}{SUFFIX}", SUFFIX):
+            self.build(paths, output)
 
     def _arrive(self, prior: Prior) -> None:
         if prior is self.prior:

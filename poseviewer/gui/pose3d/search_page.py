@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtGui import QPainter
-from PySide6.QtWidgets import QFormLayout
 
 from poseviewer.body.camera import Camera
 from poseviewer.body.skeleton import BODY
@@ -24,7 +23,7 @@ from poseviewer.gui.pose3d.subject import Subject, error_of
 from poseviewer.gui.scene_view import SceneView
 from poseviewer.gui.state import AppState
 from poseviewer.gui.theme import palette
-from poseviewer.gui.widgets import button, choice, column, heading, label
+from poseviewer.gui.widgets import button, choice, column, form, heading, label
 from poseviewer.support.errors import InputError
 from poseviewer.support.progress import Progress
 
@@ -70,10 +69,9 @@ class SearchPage(Page):
         self.effort = choice(efforts, lambda _: self.refresh(), "Estimates drop weak swarms early")
         self.again = button("Search again", self._reseed, "dice-multiple-outline", tip="With other random numbers")
         self.facts = label(wrap=True)
-        form = QFormLayout()
-        form.addRow("Effort", self.effort)
+        effort = form(("Effort", self.effort))
         about = label(_ABOUT, "muted", wrap=True)
-        self.panel.setLayout(column(form, heading("Iterations"), self.stepper, self.facts, self.again, about))
+        self.panel.setLayout(column(effort, heading("Iterations"), self.stepper, self.facts, self.again, about))
         self.steps: list[SwarmStep] = []
         self._asked: _Request | None = None
         self._seed = 0

@@ -55,19 +55,22 @@ class Pose3DWorkspace(Workspace):
             each.setCheckable(True)
         tabs = [tool_button(tab, with_text=True) for tab in self.tabs.values()]
         bar = row(*tabs, None, *map(tool_button, self.viewpoints.values()), margin=4, spacing=2)
-        layout = column(panel(bar, "header"), self._stack, spacing=0)
-        layout.setStretch(1, 1)
-        self.setLayout(layout)
+        self.setLayout(column(panel(bar, "header"), self._stack, spacing=0, growing=[self._stack]))
         self.show_page("Motion")
 
-    def show_page(self, name: str) -> Page:
+    def page(self, name: str) -> Page:
+        """Built when it is first asked for."""
         if name not in self._pages:
             self._pages[name] = page = _PAGES[name][1](self.state)
             self._stack.addWidget(page)
             self._panels.addWidget(page.panel)
+            page.panel.hide()
             for view in page.views:
                 view.orbited.connect(self.look)
-        page = self._pages[name]
+        return self._pages[name]
+
+    def show_page(self, name: str) -> Page:
+        page = self.page(name)
         self.tabs[name].setChecked(True)
         self._stack.setCurrentWidget(page)
         for each in self._pages.values():
