@@ -1,6 +1,7 @@
 """The vertical and the floor, as a camera sees them."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -46,7 +47,7 @@ class Ground:
         """Degrees by which the vertical leans clockwise in the picture."""
         return float(np.degrees(np.arctan2(self.up[0], -self.up[1])))
 
-    @property
+    @cached_property
     def rotation(self) -> np.ndarray:
         """Its rows are the world's axes in the camera's frame: X to the right, Y up and Z towards the camera."""
         up = np.array(self.up)

@@ -13,6 +13,7 @@ import click
 from poseviewer.cli import options
 from poseviewer.cli.progress_bar import progress_bar
 from poseviewer.support.progress import Progress
+from poseviewer.support.wording import counted
 
 if TYPE_CHECKING:
     from poseviewer.body.ground import Ground
@@ -61,14 +62,12 @@ def ground_from(numbers: tuple[float, float, float] | None) -> "Ground | None":
 
 
 def check_outputs(output: Path, format_name: str | None, path_file: Path | None, inputs: list[Any]) -> None:
-    from poseviewer.formats.registry import check_format, split_choice
-    from poseviewer.support.files import check_output
+    from poseviewer.formats.paths import protect_inputs
+    from poseviewer.formats.registry import check_target
 
-    files = [split_choice(given)[0] for given in inputs if given is not None]
-    check_output(output, files)
-    check_format(output, format_name)
+    check_target(output, format_name, inputs)
     if path_file:
-        check_output(path_file, files)
+        protect_inputs(path_file, inputs)
         if path_file.resolve() == output.resolve():
             raise click.BadParameter("it is the same file as the output", param_hint="--path")
 
@@ -111,9 +110,7 @@ def run_and_write(
     for note in (*result.warnings, *save(output, result)):
         click.echo(note, err=True)
     people, count = len(result.poses.people), len(set(result.poses.frame.tolist()))
-    click.echo(
-        f"Wrote {output}: {people} {'person' if people == 1 else 'people'} in {count:,} frame{'s' * (count != 1)}."
-    )
+    click.echo(f"Wrote {output}: {counted(people, 'person', 'people')} in {counted(count, 'frame')}.")
     if result.ground:
         click.echo(result.assumptions)
     return result

@@ -25,7 +25,8 @@ def with_body(poses: Poses, body: Poses, conditions: Conditions) -> Poses:
         choice = choose_recipes(ways, placed)
         for number, way in enumerate(ways):
             rows = np.flatnonzero(choice == number)
-            xyz[np.ix_(rows, list(way))] = rays[np.ix_(rows, list(way))] * body.xyz[rows, landmark, None, 2:]
+            parts = np.ix_(rows, np.fromiter(way, int))
+            xyz[parts] = rays[parts] * body.xyz[rows, landmark, None, 2:]
     for landmark, ways in enumerate(ways_to):
         if ways and len(ways[0]) == 1:
             xyz[:, next(iter(ways[0]))] = body.xyz[:, landmark]

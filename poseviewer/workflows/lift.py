@@ -131,7 +131,7 @@ def _evidence(poses: Poses, fps: float | None) -> Poses:
         visibility=flat.visibility,
         origin=flat.origin,
     )
-    flat = flat[flat.exists.any(1)]
+    flat = flat[np.flatnonzero(flat.exists.any(1))]
     if not np.isfinite(flat.xy).any():
         raise InputError("none of its 2D landmarks belongs to the body")
     backwards = np.flatnonzero((np.diff(flat.time) <= 0) & (np.diff(flat.frame) > 0))

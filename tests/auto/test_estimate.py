@@ -127,6 +127,13 @@ def test_the_path_needs_a_still_camera(cli, tmp_path):
     assert not (tmp_path / "out.csv").exists()
 
 
+def test_a_picture_of_the_input_is_not_overwritten(cli, tmp_path):
+    cv2.imwrite(str(tmp_path / "0.png"), np.zeros((32, 32), np.uint8))
+    assert (
+        "never overwritten" in cli("estimate", tmp_path, "--path", tmp_path / "0.png", "-o", tmp_path / "a.csv").output
+    )
+
+
 def test_the_command_estimates_the_sample_with_the_built_in_model(solo, cli, tmp_path):
     given = "--boxes", SOLO / "boxes.csv", "--camera", SOLO / "camera.json", "--frames", "0:7"
     assert "1 person in 8 frames" in cli("estimate", VIDEO, *given, "-o", tmp_path / "out.csv").output
