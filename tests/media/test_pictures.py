@@ -46,7 +46,8 @@ def test_ten_bit_hdr_keeps_natural_colours(make_video, transfer, colour):
     signal = np.full((64, 96, 3), (65535 * hdr_signal(colour, transfer)).round(), np.uint16)
     frame = av.VideoFrame.from_ndarray(signal, "rgb48le")
     frame = frame.reformat(format="yuv420p10le", dst_colorspace="BT2020", dst_color_range="MPEG")
-    options = {"x265-params": "log-level=none:lossless=1:pools=none", "preset": "ultrafast"}
+    # With B-frames, x265 leaves the decoding time of a lone frame unset.
+    options = {"x265-params": "log-level=none:bframes=0:lossless=1:pools=none", "preset": "ultrafast"}
     path = make_video("hdr.mov", "libx265", 1, options=options, pixels="yuv420p10le", configure=tag, pictures=frame)
     with open_video(path) as video:
         assert video[0][30, 40].tolist() == pytest.approx(colour, abs=3)

@@ -207,6 +207,12 @@ def test_labels_that_cannot_be_used(propagator):
         propagate(propagator.media, keys(0), landmarks=["nose"])
 
 
+def test_the_command_never_overwrites_its_labels(cli, propagator, tmp_path):
+    save_landmark_csv(tmp_path / "keys.csv", keys(0, 3))
+    result = cli("propagate", propagator.media.path, "--labels", tmp_path / "keys.csv", "-o", tmp_path / "keys.csv")
+    assert result.exit_code and "never overwritten" in result.output
+
+
 def test_keys_far_outside_the_picture_or_all_in_one_spot(propagator):
     for xy in (TRUTH[[0, 3]] + 1e5, TRUTH[[0, 3]] * 40, np.zeros((2, 4, 2))):
         assert np.isfinite(propagator.propagate(Poses.create(ARM, [0, 3], xy=xy), "between").xy).sum() == 16

@@ -46,13 +46,11 @@ def command(
     format_name: str | None,
 ) -> None:
     """Track labelled landmarks through the other frames of MEDIA."""
-    from poseviewer.formats.registry import check_format, save_poses, split_choice
+    from poseviewer.formats.registry import check_target, save_poses
     from poseviewer.media.opening import open_video
-    from poseviewer.support.files import check_output
     from poseviewer.workflows.propagate import propagate
 
-    check_output(output, [media, split_choice(labels)[0], model])
-    check_format(output, format_name)
+    check_target(output, format_name, [media, labels, model])
     with open_video(media, fps) as video:
         with progress_bar("Tracking") as progress:
             poses = propagate(
