@@ -8,6 +8,8 @@ import numpy as np
 
 from poseviewer.body.kinematics import CHAINS, FOLD, dot, limb_directions, local_directions
 
+_FACING_FRAMES = 31
+
 FLEXION_NAMES = (
     "right_knee", "left_knee", "right_elbow", "left_elbow", "right_hip", "left_hip", "right_shoulder", "left_shoulder",
 )  # fmt: skip
@@ -46,6 +48,11 @@ def flexion_2d(xy: np.ndarray, pixel_aspect: float = 1.0, facing: np.ndarray | f
     bend, swing = _image_angles(xy, pixel_aspect)
     side = np.asarray(facing_2d(xy, pixel_aspect) if facing is None else facing)[..., None]
     return _in_order(side * bend, side * swing)
+
+
+def flexion_2d_over_time(xy: np.ndarray, pixel_aspect: float = 1.0) -> np.ndarray:
+    """`flexion_2d` of one person's consecutive frames (N, 15, 2), whose facing is judged over about a stride."""
+    return flexion_2d(xy, pixel_aspect, facing_2d(xy, pixel_aspect, _FACING_FRAMES))
 
 
 def facing_2d(xy: np.ndarray, pixel_aspect: float = 1.0, window: int = 1) -> np.ndarray:

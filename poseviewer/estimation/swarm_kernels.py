@@ -2,6 +2,7 @@
 
 P is the number of particles in a swarm, S of swarms and D of search dimensions. Bodies are (3, 15, P), not (15, 3, P):
 the compiler vectorises a loop only if the rows that it writes stay apart over the whole of the loop around it.
+Steps that only `advance` takes are inlined, which spares compiling an entry from Python for each.
 """
 
 from typing import NamedTuple
@@ -182,8 +183,8 @@ def fit_box(target: Target, position: np.ndarray, turned: np.ndarray, shift: np.
         shift[2, p] *= target.focal
 
 
-@kernel
-def add_votes(target: Target, turned: np.ndarray, shift: np.ndarray, cells: np.ndarray, scores: np.ndarray) -> None:
+@inline_kernel
+def _add_votes(target: Target, turned: np.ndarray, shift: np.ndarray, cells: np.ndarray, scores: np.ndarray) -> None:
     """Project the shifted bodies (3, 15, P), and add what the table holds there to scores (P,). `cells` is (15, P)."""
     count, table, focal = len(scores), target.table, target.focal
     middle, last = f32(TABLE_SIZE / 2), f32(TABLE_SIZE - 1)
@@ -202,7 +203,7 @@ def add_votes(target: Target, turned: np.ndarray, shift: np.ndarray, cells: np.n
         scores[p] += total
 
 
-@kernel
+@inline_kernel
 def _scatter(space: Space, swarms: Swarms, s: int, noise: np.ndarray) -> None:
     """Start swarm `s`: turns spread evenly around the circle, and the rest at random."""
     _, dimensions, count = swarms.position.shape
@@ -221,7 +222,7 @@ def _scatter(space: Space, swarms: Swarms, s: int, noise: np.ndarray) -> None:
         swarms.own_score[s, p] = -np.inf
 
 
-@kernel
+@inline_kernel
 def _remember(swarms: Swarms, s: int, scores: np.ndarray) -> int:
     """Keep each particle's best place and the swarm's. Returns the particle that improved on the swarm's, or -1."""
     position, own_best, own_score = swarms.position[s], swarms.own_best[s], swarms.own_score[s]
@@ -243,7 +244,7 @@ def _remember(swarms: Swarms, s: int, scores: np.ndarray) -> int:
     return leader
 
 
-@kernel
+@inline_kernel
 def _walk(swarms: Swarms, s: int, beyond: int) -> None:
     """The best place is on an edge that leads to pose `beyond`: make that the anchor, and measure from it."""
     forwards = swarms.best[s, ALONG] > 1
@@ -256,7 +257,7 @@ def _walk(swarms: Swarms, s: int, beyond: int) -> None:
         swarms.own_best[s, ALONG, p] += step
 
 
-@kernel
+@inline_kernel
 def _move(space: Space, swarms: Swarms, s: int, noise: np.ndarray, moving: np.ndarray) -> int:
     """Pull each particle towards its own best and the swarm's, under constriction. Returns how many have converged."""
     position, velocity, own_best = swarms.position[s], swarms.velocity[s], swarms.own_best[s]
@@ -315,7 +316,7 @@ def advance(
                 shape(space, ends, mix, body, scores)
             turn(position, body, scratch, turned)
             fit_box(target, position, turned, scratch, scores)
-            add_votes(target, turned, scratch, cells, scores)
+            _add_votes(target, turned, scratch, cells, scores)
             leader = _remember(swarms, s, scores)
             if space.kind == GRAPH and leader >= 0 and not 0 <= swarms.best[s, ALONG] <= 1:
                 _walk(swarms, s, ends[1, leader])

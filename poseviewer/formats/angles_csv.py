@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from poseviewer.body.flexion import FLEXION_NAMES, facing_2d, flexion_2d, flexion_3d
+from poseviewer.body.flexion import FLEXION_NAMES, flexion_2d_over_time, flexion_3d
 from poseviewer.body.skeleton import BODY
 from poseviewer.formats.label_file import LabelFile, is_confirmed
 from poseviewer.formats.table import Names
@@ -17,19 +17,16 @@ _LANDMARKS = {
     "hip": ("upper_spine", "lower_spine", "{}_hip", "{}_knee"),
     "shoulder": ("upper_spine", "lower_spine", "{}_shoulder", "{}_elbow"),
 }
-# Frames over which it is judged which way a person faces.
-_FACING_WINDOW = 15
 
 
 def save_angles(path: StrPath, file: LabelFile) -> None:
     """An angle is as sure as the least sure of its landmarks, and bridged if any of them was not seen."""
     poses = to_body(file.poses)
     poses = poses[np.flatnonzero(poses.exists.any(1))]
-    facing = np.ones(len(poses))
+    in_space, in_picture = flexion_3d(poses.xyz), np.empty((len(poses), len(FLEXION_NAMES)))
     for person in poses.people:
         rows = poses.person == person
-        facing[rows] = facing_2d(poses.xy[rows], file.pixel_aspect, _FACING_WINDOW)
-    in_space, in_picture = flexion_3d(poses.xyz), flexion_2d(poses.xy, file.pixel_aspect, facing)
+        in_picture[rows] = flexion_2d_over_time(poses.xy[rows], file.pixel_aspect)
     confidence = np.where(is_confirmed(poses), 1, poses.confidence)
     placed = np.isfinite(poses.xy[..., 0])
     unseen = (poses.visibility != Visibility.VISIBLE) | (~placed & placed.any())

@@ -10,7 +10,6 @@ import numpy as np
 from poseviewer.support.errors import InputError
 from poseviewer.support.files import StrPath
 
-CMU_FPS = 30.0
 CMU_CREDIT = "Learned from data from mocap.cs.cmu.edu, created with funding from NSF EIA-0196217."
 # Everything that is measured on CMU data is measured on these, so nothing may be learned from them.
 HELD_OUT_SUBJECTS = (2, 5)
@@ -21,7 +20,7 @@ _SHORTEST_STRETCH = 15
 
 
 def load_cmu(folder: StrPath) -> dict[str, np.ndarray]:
-    """Unbroken stretches of motion (frames, 15, 3) at `CMU_FPS`, in millimetres with y down and the floor near y = 0.
+    """Unbroken stretches of motion (frames, 15, 3) at 30 fps, in millimetres with y down and the floor near y = 0.
 
     Keys are trials such as "13_04". A trial with glitches is cut around them, into "13_04", "13_04.1" and so on.
     """

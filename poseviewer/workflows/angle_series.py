@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from poseviewer.body.flexion import FLEXION_NAMES, facing_2d, flexion_2d, flexion_3d
+from poseviewer.body.flexion import FLEXION_NAMES, flexion_2d_over_time, flexion_3d
 from poseviewer.body.kinematics import ANGLE_NAMES, joint_angles
 from poseviewer.body.mapping import maps_onto_body
 from poseviewer.body.skeleton import BODY
@@ -20,7 +20,6 @@ ANGLE_TITLES = _FLEXIONS | {
 }
 
 _BLOCK = 2000
-_FACING_WINDOW = 31
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,10 +36,7 @@ class Track:
         elif pixel_aspect is None:
             names, values = FLEXION_NAMES, flexion_3d(self.xyz)
         else:
-            names, values = (
-                FLEXION_NAMES,
-                flexion_2d(self.xy, pixel_aspect, facing_2d(self.xy, pixel_aspect, _FACING_WINDOW)),
-            )
+            names, values = FLEXION_NAMES, flexion_2d_over_time(self.xy, pixel_aspect)
         return {
             name: values[:, at] for at, name in enumerate(names) if name in (angle, f"right_{angle}", f"left_{angle}")
         }

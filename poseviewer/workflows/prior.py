@@ -16,6 +16,7 @@ from poseviewer.priors.splines import SPLINE_TOLERANCE
 from poseviewer.support.errors import InputError
 from poseviewer.support.files import StrPath
 from poseviewer.support.progress import SILENT, Progress
+from poseviewer.support.wording import counted
 
 # Where a head without markers is put: on along the spine, by this share of the spine's length.
 _HEAD_PER_SPINE = 0.36
@@ -39,8 +40,8 @@ class BuiltPrior:
 
     @property
     def summary(self) -> str:
-        dropped = f" Dropped {self.dropped:,} implausible or incomplete frame{'s' * (self.dropped != 1)}."
-        return f"{self.prior.summary} of {self.files:,} file{'s' * (self.files != 1)}.{dropped * bool(self.dropped)}"
+        dropped = f" Dropped {counted(self.dropped, 'implausible or incomplete frame')}."
+        return f"{self.prior.summary} of {counted(self.files, 'file')}.{dropped * bool(self.dropped)}"
 
 
 def build_prior(
