@@ -6,6 +6,7 @@ import numpy as np
 
 from poseviewer.body.known_skeletons import skeleton_from_file
 from poseviewer.body.skeleton import PRESETS
+from poseviewer.formats.folders import files_of
 from poseviewer.formats.label_file import (
     LabelFile,
     Picture,
@@ -15,7 +16,7 @@ from poseviewer.formats.label_file import (
     picture_size,
 )
 from poseviewer.formats.limits import check_points
-from poseviewer.formats.text import files_of, read_json, reading
+from poseviewer.formats.text import read_json, reading
 from poseviewer.support.errors import InputError
 from poseviewer.support.files import StrPath
 

@@ -42,7 +42,7 @@ def check_has_pixels(poses: Poses) -> None:
         raise InputError("it holds only 3D; motion capture becomes truth together with a calibration")
 
 
-def check_picture_size(file: LabelFile, video: str, size: Size) -> None:
+def check_same_size(file: LabelFile, video: str, size: Size) -> None:
     """Labels that were made on a scaled copy would all be in the wrong place."""
     sizes = {known for known in (file.size, *(picture.size for picture in file.pictures.values())) if known}
     if sizes and size not in sizes:
@@ -106,6 +106,9 @@ def match_pictures(file: LabelFile, reference: LabelFile) -> LabelFile:
     if not all(picture.name for picture in file.pictures.values()):
         if not (file.image_ids and reference.image_ids):
             return file
+        # COCO's results name neither their pictures nor their landmarks.
+        if len(file.poses.skeleton) == len(reference.poses.skeleton):
+            file = replace(file, poses=replace(file.poses, skeleton=reference.poses.skeleton))
         frame_of = {image: frame for frame, image in reference.image_ids.items()}
         return file.renumbered({frame: frame_of[image] for frame, image in file.image_ids.items() if image in frame_of})
     if not (file.pictures and reference.pictures):

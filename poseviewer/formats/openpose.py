@@ -11,9 +11,10 @@ import numpy as np
 from poseviewer.body.known_skeletons import OPENPOSE_MPI, skeleton_of_size
 from poseviewer.body.skeleton import Skeleton
 from poseviewer.formats import details
+from poseviewer.formats.folders import files_of, new_folder
 from poseviewer.formats.label_file import LabelFile, Picture, checked_poses, number_people, number_pictures
 from poseviewer.formats.limits import check_points
-from poseviewer.formats.text import files_of, new_folder, read_json, reading
+from poseviewer.formats.text import read_json, reading
 from poseviewer.labels.poses import Origin
 from poseviewer.support.errors import InputError
 from poseviewer.support.files import StrPath

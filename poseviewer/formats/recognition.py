@@ -4,7 +4,8 @@ import re
 from pathlib import Path
 from typing import Any
 
-from poseviewer.formats.text import files_of, read_json
+from poseviewer.formats.folders import files_of
+from poseviewer.formats.text import read_json
 from poseviewer.support.errors import InputError
 
 LABEL_SUFFIXES = (".csv", ".tsv", ".json", ".xml", ".slp", ".txt", ".yaml", ".yml")
@@ -27,6 +28,8 @@ def recognise(path: Path) -> tuple[str, Any]:
     if path.is_dir():
         if (path / "labels").is_dir() or (not any(path.glob("*.json")) and any(path.glob("*.txt"))):
             return "yolo", None
+        if not any(file.suffix.lower() == ".json" for file in path.iterdir()):
+            raise InputError("the folder holds no OpenPose, LabelMe or YOLO labels", path)
         first = files_of(path, ".json")[0]
         if (name := _json_format(read_json(first), first)) not in ("openpose", "labelme"):
             raise InputError(f"a folder must hold OpenPose, LabelMe or YOLO files; open {first.name} itself", path)
@@ -37,6 +40,8 @@ def recognise(path: Path) -> tuple[str, Any]:
         return _BY_ENDING[path.suffix.lower()], None
     if path.suffix.lower() == ".pvproj":
         raise InputError("this is a project; `poseviewer export` writes its poses to a file", path)
+    if path.suffix.lower() not in LABEL_SUFFIXES and _is_media(path):
+        raise InputError("this is a video or an image, where a file of labels is needed", path)
     if head.startswith(_HDF5):
         raise InputError("HDF5 files are not read; export it as CSV, or open SLEAP's .slp file", path)
     if head.startswith(b"PK\x03\x04"):
@@ -47,6 +52,12 @@ def recognise(path: Path) -> tuple[str, Any]:
         return name, None
     document = read_json(path)
     return _json_format(document, path), document
+
+
+def _is_media(path: Path) -> bool:
+    from poseviewer.media.opening import IMAGE_SUFFIXES, VIDEO_SUFFIXES
+
+    return path.suffix.lower() in (*IMAGE_SUFFIXES, *VIDEO_SUFFIXES)
 
 
 def _json_format(document: Any, path: Path) -> str:

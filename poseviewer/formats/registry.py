@@ -10,12 +10,13 @@ import numpy as np
 
 from poseviewer.body.ground import Ground
 from poseviewer.formats.companion import companion_of, save_companion, with_companion
+from poseviewer.formats.folders import check_new_folder
 from poseviewer.formats.label_file import LabelFile, Picture, Size, has_only_3d, is_confirmed
 from poseviewer.formats.landmark_csv import load_landmark_csv, save_landmark_csv
-from poseviewer.formats.matching import check_picture_size, choose_video, match_frames
+from poseviewer.formats.matching import check_same_size, choose_video, match_frames
 from poseviewer.formats.paths import protect_inputs, split_choice
 from poseviewer.formats.recognition import recognise
-from poseviewer.formats.text import check_new_folder, reading
+from poseviewer.formats.text import reading
 from poseviewer.labels.poses import Origin, Poses, Visibility
 from poseviewer.media.source import Media
 from poseviewer.support.errors import InputError
@@ -107,10 +108,19 @@ def load_poses(path: StrPath, media: Media | None = None) -> Poses:
             return choose_video(file, "").poses
         file, _, strays = match_frames(file, media.path.name, len(media), media.frame_names)
         if not media.path.is_dir():
-            check_picture_size(file, media.path.name, media.size())
+            check_same_size(file, media.path.name, media.size())
             if strays and len(media) > 1:
                 raise InputError(f"it has poses in {strays[0]}, which is not among the video's {len(media)} frames")
         return file.poses
+
+
+def poses_for(given: Poses | StrPath, media: Media) -> Poses:
+    """Loaded as by `load_poses` if it is a path, and refused if it reaches past the media's last frame."""
+    poses, path = (given, None) if isinstance(given, Poses) else (load_poses(given, media), given)
+    if len(poses) and poses.frame[-1] >= len(media):
+        cause = f"there is a pose in frame {poses.frame[-1]}, but {media.path.name} ends at {len(media) - 1}"
+        raise InputError(cause, path)
+    return poses
 
 
 def check_target(path: StrPath, format_name: str | None, inputs: Iterable[StrPath | None]) -> str:

@@ -36,34 +36,6 @@ def write_text(path: StrPath, text: str) -> None:
         draft.write_text(text, encoding="utf-8", newline="\n")
 
 
-def files_of(path: StrPath, suffix: str, deep: bool = False) -> list[Path]:
-    """The file itself, or a folder's files of one kind."""
-    folder = Path(path)
-    if not folder.is_dir():
-        return [folder]
-    found = folder.rglob("*") if deep else folder.iterdir()
-    files = sorted(file for file in found if file.suffix.lower() == suffix and not file.name.startswith("."))
-    if not files:
-        raise InputError(f"the folder holds no {suffix} files", path)
-    return files
-
-
-def check_new_folder(path: StrPath) -> None:
-    if Path(path).exists() and (not Path(path).is_dir() or any(Path(path).iterdir())):
-        raise InputError("this is written as a folder, which must be new or empty", path)
-
-
-@contextmanager
-def new_folder(path: StrPath) -> Iterator[Path]:
-    """Yield an empty folder, which becomes `path` only if the block succeeds."""
-    check_new_folder(path)
-    with atomic_output(Path(path).absolute()) as draft:
-        draft.mkdir()
-        yield draft
-        if Path(path).exists():
-            Path(path).rmdir()
-
-
 def read_json(path: StrPath, limit_bytes: int = MAX_DOCUMENT_BYTES) -> Any:
     text = read_text(path, limit_bytes)
     try:

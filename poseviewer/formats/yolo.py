@@ -11,6 +11,7 @@ from PIL import ExifTags, Image
 
 from poseviewer.body.known_skeletons import skeleton_from_file, skeleton_of_size
 from poseviewer.body.skeleton import Skeleton
+from poseviewer.formats.folders import files_of, new_folder
 from poseviewer.formats.label_file import (
     LabelFile,
     Picture,
@@ -22,7 +23,7 @@ from poseviewer.formats.label_file import (
     picture_size,
 )
 from poseviewer.formats.limits import check_points
-from poseviewer.formats.text import MAX_SETTINGS_BYTES, files_of, new_folder, read_text, read_yaml, reading
+from poseviewer.formats.text import MAX_SETTINGS_BYTES, read_text, read_yaml, reading
 from poseviewer.labels.poses import Origin, Visibility
 from poseviewer.media.images import list_images
 from poseviewer.support.errors import InputError

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from poseviewer.formats.label_file import Kind, LabelFile, Size, left_out
-from poseviewer.formats.matching import check_has_pixels, check_picture_size, match_frames
+from poseviewer.formats.matching import check_has_pixels, check_same_size, match_frames
 from poseviewer.formats.recognition import MOCAP_SUFFIXES, holds_motion_capture
 from poseviewer.formats.registry import (
     FORMATS,
@@ -127,7 +127,7 @@ def _with_media(path: StrPath, media: StrPath, fps: float | None) -> LabelFile:
         check_has_pixels(file.poses)
         file, _, strays = match_frames(file, video.path.name, len(video), video.frame_names)
         if not video.path.is_dir():
-            check_picture_size(file, video.path.name, video.size())
+            check_same_size(file, video.path.name, video.size())
         file = replace(file, pictures={}, poses=replace(file.poses, time=video.timestamps[file.poses.frame]))
         return describe_media(file, video).noting(left_out(len(strays), "picture", f"not in {video.path.name}"))
 

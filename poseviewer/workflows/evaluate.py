@@ -13,7 +13,7 @@ from poseviewer.estimation.conditions import Heights
 from poseviewer.formats.calibration import load_camera
 from poseviewer.formats.label_file import LabelFile, has_only_3d
 from poseviewer.formats.matching import choose_video, match_pictures
-from poseviewer.formats.registry import load_labels, load_poses
+from poseviewer.formats.registry import load_labels, poses_for
 from poseviewer.formats.text import reading
 from poseviewer.labels.boxes import boxes_around
 from poseviewer.labels.poses import Poses
@@ -37,6 +37,7 @@ from poseviewer.workflows.inspection import trained_model
 from poseviewer.workflows.solving import check_method
 
 _NEAR_COPY_SECONDS = 0.2
+_MAKE_TRUTH = "`poseviewer truth` brings motion capture to a video's frames"
 
 
 class Method(NamedTuple):
@@ -95,7 +96,7 @@ def evaluate(
         if frames and not len(reference := reference.between(frames.start, frames.stop)):
             raise InputError(f"there is nothing to compare with in frames {frames.start} to {frames.stop - 1}")
         if not to_skeleton(reference, source.skeleton).exists.any():
-            raise InputError("none of its landmarks is one of the model's", None if isinstance(truth, Poses) else truth)
+            raise InputError("none of its landmarks is one of the model's", _path_of(truth))
         unseen, warnings = withhold_trained(np.unique(reference.frame), media, source, stills)
         scored = np.isin(reference.frame, unseen[::every])
 
@@ -132,8 +133,7 @@ def evaluate_results(
 ) -> Evaluation:
     """Score poses that exist already, from any tool. What they were trained on or helped by cannot be known here."""
     truth_file = _label_file(truth)
-    if not len(reference := as_reference(truth_file.poses)):
-        raise InputError("there are no points to compare with", None if isinstance(truth, Poses) else truth)
+    reference = _comparable(truth_file.poses, truth)
     if not isinstance(results, Mapping):
         short = len({Path(path).name for path in results}) == len(results)
         results = {Path(path).name if short else str(path): path for path in results}
@@ -167,22 +167,26 @@ def _check_same_rate(poses: Poses, reference: Poses) -> None:
     """Frames are paired by number, and motion capture seldom counts them as a video does."""
     rates = [np.ptp(p.frame) / np.ptp(p.time) for p in (poses, reference) if len(p) and np.ptp(p.time) > 0]
     if len(rates) == 2 and abs(rates[0] / rates[1] - 1) > 0.01:
-        raise InputError(
-            f"it has {rates[0]:.4g} frames a second and the reference {rates[1]:.4g}; "
-            "`poseviewer truth` brings motion capture to a video's frames"
-        )
+        raise InputError(f"it has {rates[0]:.4g} frames a second and the reference {rates[1]:.4g}; {_MAKE_TRUTH}")
 
 
-def read_reference(truth: Poses | StrPath, media: Media | None = None) -> Poses:
-    poses, path = (truth, None) if isinstance(truth, Poses) else (load_poses(truth, media), truth)
-    poses = as_reference(poses)
-    if not len(poses):
-        raise InputError("there are no points to compare with", path)
-    if media and has_only_3d(poses):
-        raise InputError("it holds only 3D; `poseviewer truth` brings motion capture to a video's frames", path)
-    if media and poses.frame[-1] >= len(media):
-        raise InputError(f"frame {poses.frame[-1]} is labelled, but {media.path.name} ends at {len(media) - 1}", path)
+def read_reference(truth: Poses | StrPath, media: Media) -> Poses:
+    poses = _comparable(poses_for(truth, media), truth)
+    if has_only_3d(poses):
+        raise InputError(f"it holds only 3D; {_MAKE_TRUTH}", _path_of(truth))
     return poses
+
+
+def _comparable(poses: Poses, source: Poses | StrPath) -> Poses:
+    if not len(reference := as_reference(poses)):
+        raise InputError("there are no points to compare with", _path_of(source))
+    if not (np.isfinite(reference.xyz).any() or np.isfinite(heights(reference, stills=True)).any()):
+        raise InputError("no pose has enough points to tell the height that errors are measured in", _path_of(source))
+    return reference
+
+
+def _path_of(given: Poses | StrPath) -> StrPath | None:
+    return None if isinstance(given, Poses) else given
 
 
 def withhold_trained(

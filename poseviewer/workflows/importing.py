@@ -11,7 +11,7 @@ from poseviewer.body.ground import estimate_ground
 from poseviewer.body.mapping import maps_onto_body, recipes
 from poseviewer.body.skeleton import Skeleton
 from poseviewer.formats.label_file import LabelFile, is_confirmed
-from poseviewer.formats.matching import check_has_pixels, check_picture_size, match_frames, video_key
+from poseviewer.formats.matching import check_has_pixels, check_same_size, match_frames, video_key
 from poseviewer.formats.registry import load_labels
 from poseviewer.formats.text import reading
 from poseviewer.labels import edits
@@ -151,7 +151,7 @@ def plan_import(
     beyond = ((poses.xy < -margin) | (poses.xy > np.add((facts.width, facts.height), margin))).any(-1)
     beyond_picture = 0 if folder.is_dir() else int((beyond & (poses.visibility == Visibility.VISIBLE)).sum())
     if not folder.is_dir():
-        check_picture_size(file, facts.name, (facts.width, facts.height))
+        check_same_size(file, facts.name, (facts.width, facts.height))
     # CVAT knows a video only by the number of its task.
     named = [name for name in (file.video, *file.videos) if video_key(name) not in ("", "video") and not name.isdigit()]
     elsewhere = named[0] if named and not names and video_key(facts.name) not in map(video_key, named) else ""

@@ -13,10 +13,11 @@ import numpy as np
 
 from poseviewer.formats import yolo
 from poseviewer.formats.deeplabcut import save_deeplabcut
+from poseviewer.formats.folders import check_new_folder, new_folder
 from poseviewer.formats.label_file import LabelFile, Picture, number_pictures
-from poseviewer.formats.registry import FORMATS, check_format, load_poses, save_labels
+from poseviewer.formats.registry import FORMATS, check_format, poses_for, save_labels
 from poseviewer.formats.table_writing import header_line
-from poseviewer.formats.text import check_new_folder, new_folder, write_text
+from poseviewer.formats.text import write_text
 from poseviewer.labels.edits import DISPUTED
 from poseviewer.labels.poses import Poses
 from poseviewer.labels.project import Project
@@ -123,10 +124,7 @@ def project_clips(project: Project) -> list[Clip]:
 
 def _file_clip(path: StrPath, labels: Poses | StrPath) -> Clip:
     with open_video(path) as media:
-        poses = labels if isinstance(labels, Poses) else load_poses(labels, media)
-        if len(poses) and poses.frame[-1] >= len(media):
-            raise InputError(f"the labels reach frame {poses.frame[-1]}, but it has {len(media)} frames", path)
-        file = LabelFile(poses, pixel_aspect=media.pixel_aspect)
+        file = LabelFile(poses_for(labels, media), pixel_aspect=media.pixel_aspect)
         return Clip(media.path.resolve().name, file, partial(open_video, path), is_video=not media.path.is_dir())
 
 

@@ -208,6 +208,13 @@ def test_pictures_are_matched_to_a_folder_by_name(labels):
         match_frames(file, "others", 3, ["x.jpg", "y.jpg", "z.jpg"])
 
 
+def test_footage_in_place_of_labels_is_named_as_such(write):
+    with pytest.raises(InputError, match="a video or an image"):
+        load_labels(path := write(b"\xff\xd8", "walk.MOV"))
+    with pytest.raises(InputError, match="no OpenPose, LabelMe or YOLO labels"):
+        load_labels(path.parent)
+
+
 def test_what_cannot_be_written_leaves_nothing_behind(labels, tmp_path):
     flat = replace(labels, xyz=labels.xyz * np.nan)
     deep = Poses.create(labels.skeleton, labels.frame, xyz=labels.xyz)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from poseviewer.body.box import Box
-from poseviewer.body.skeleton import BODY, Joint
+from poseviewer.body.skeleton import BODY, COCO17, Joint
 from poseviewer.labels import edits, people
 from poseviewer.labels.poses import Origin, Visibility
 from poseviewer.labels.project import LABELS
@@ -108,9 +108,11 @@ def test_tracking_one_point_into_the_same_mistake_again_keeps_the_swap(project, 
     assert np.array_equal(project.read(0).xy, before.xy)
 
 
-def test_notes_about_a_limb_follow_it_through_a_swap(project):
+@pytest.mark.parametrize("skeleton", [BODY, COCO17], ids=lambda skeleton: skeleton.name)
+def test_notes_about_a_limb_follow_it_through_a_swap(project, skeleton):
+    edits.set_skeleton(project, skeleton)
     project.set_note(0, 3, 0, "depths", {"left_hand": "nearer", "left_foot": "farther"})
-    edits.swap_sides(project, 0, range(5), 0, edits.limb_of(BODY, Joint.LEFT_ELBOW))
+    edits.swap_sides(project, 0, range(5), 0, edits.limb_of(skeleton, skeleton.index("left_elbow")))
     assert project.note(0, 3, 0, "depths") == {"right_hand": "nearer", "left_foot": "farther"}
 
 

@@ -18,6 +18,7 @@ from poseviewer.labels.results import store_results
 from poseviewer.media.opening import open_video
 from poseviewer.support.bundled import SAMPLE_DATA
 from poseviewer.support.errors import InputError
+from poseviewer.voting import held_out, training
 from poseviewer.voting.model import builtin_model
 from poseviewer.workflows import evaluate as evaluating
 from poseviewer.workflows.evaluate import evaluate, evaluate_results
@@ -68,8 +69,11 @@ def test_only_landmarks_that_the_result_could_have_are_scored(truth):
     errors = compare(truth, coco)
     assert np.isnan(errors.flat[:, COCO17.index("left_eye")]).all()
     assert (errors.flat[:, COCO17.index("left_knee")] == 0).all()
+    fish = Poses.create(Skeleton("Fish", ("fin",)), [0], xy=1)
     with pytest.raises(InputError, match="no landmark in common"):
-        compare(Poses.create(Skeleton("Fish", ("fin",)), [0], xy=1), truth)
+        compare(fish, truth)
+    with pytest.raises(InputError, match="enough points to tell the height"):
+        evaluate_results({"mine": fish}, fish)
 
 
 def test_methods_see_nothing_of_the_truth(truth, monkeypatch):
@@ -146,7 +150,10 @@ def test_users_names_stay_text_in_tables():
     assert r"=1+1\|\<b\>" in table.to_markdown()
 
 
-def test_a_grid_gives_tables(cli, truth, tmp_path):
+def test_a_grid_gives_tables(cli, truth, tmp_path, monkeypatch):
+    # The grid gives true boxes, so a person finder would be trained and never used.
+    monkeypatch.setattr(training, "train_finder", lambda *_: builtin_model().finder)
+    monkeypatch.setattr(held_out, "TRIALS", 4)
     whole = load_landmark_csv(SOLO / "truth.csv")
     save_landmark_csv(tmp_path / "train.csv", whole[:24:6])
     save_landmark_csv(tmp_path / "test.csv", whole[[0, 3, 9]])

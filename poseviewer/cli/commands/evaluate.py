@@ -69,7 +69,7 @@ def command(inputs: tuple[Path, ...], truth: Path | None, plots: str | None, out
     RESULTS... --truth LABELS  measure files of poses, from any tool
     GRID.toml                  train and test a grid of experiments
     """
-    from poseviewer.formats.text import check_new_folder
+    from poseviewer.formats.folders import check_new_folder
     from poseviewer.support.files import check_output
     from poseviewer.workflows.evaluation.grid import run_experiments
     from poseviewer.workflows.evaluation.saving import save_report, to_markdown

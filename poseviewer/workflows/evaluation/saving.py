@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from poseviewer.formats.text import new_folder
+from poseviewer.formats.folders import new_folder
 from poseviewer.support.files import StrPath
 from poseviewer.workflows.evaluation.report import Table, plain_markdown
 
