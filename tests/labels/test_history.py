@@ -1,8 +1,9 @@
 import copy
 import os
 import random
-import signal
-import time
+import subprocess
+import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -145,37 +146,9 @@ def test_old_results_leave_the_history_and_edits_never_do(project, walkers, monk
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="starting 100 interpreters would take minutes")
-@pytest.mark.filterwarnings("ignore:.*fork")
-def test_100_kills_at_random_moments_lose_no_finished_edit(project, walkers):
-    """Edit n puts the whole pose of frame n % 80 at x = n. The child reports each edit once it has returned."""
+def test_100_kills_at_random_moments_lose_no_finished_edit(project):
     project.close()
-    rng, finished = random.Random(0), -1
-    results = [walkers({0: 100}, shift=shift) for shift in range(3)]
-    for _ in range(100):
-        reports, reporter = os.pipe()
-        if (child := os.fork()) == 0:
-            try:
-                os.write(reporter, finished.to_bytes(8, signed=True))
-                with Project.open(project.path) as doomed:
-                    for n in range(finished + 1, finished + 8):
-                        edits.place(doomed, 0, n % 80, 0, dict.fromkeys(range(15), (n, 0)))
-                        os.write(reporter, n.to_bytes(8))
-                        if n % 10 == 0:
-                            store_results(doomed, 0, "auto", results[n % 3], identified=True)
-            finally:
-                os._exit(0)
-        os.close(reporter)
-        with os.fdopen(reports, "rb") as pipe:
-            heard = pipe.read(8 * rng.randint(1, 8))
-            time.sleep(rng.uniform(0, 0.004))
-            os.kill(child, signal.SIGKILL)
-            os.waitpid(child, 0)
-            finished = int.from_bytes((heard + pipe.read())[-8:], signed=True)
-        with Project.open(project.path) as survivor:
-            x = survivor.read(0).xy[..., 0]
-            assert (x == x[:, :1]).all(), "half an edit was stored"
-            assert set(range(max(finished - 78, 0), finished + 1)) <= set(x[:, 0])
-    assert finished > 250
+    subprocess.run([sys.executable, Path(__file__).with_name("kill_while_editing.py"), project.path], check=True)
     with Project.open(project.path) as survivor:
         assert survivor.store.database.query("PRAGMA integrity_check") == [("ok",)]
         assert survivor.undo()

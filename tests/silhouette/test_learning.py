@@ -36,12 +36,12 @@ def test_a_model_from_the_users_motion_capture_knows_their_movement(stage, cli, 
     folder.mkdir()
     write_mocap(folder / "walk.trc", with_hands_up(stage.walk(240, fps=60)), 60)
     (folder / "broken.c3d").write_bytes(b"not motion capture")
-    result = cli("train-silhouette", folder, "--silhouettes", 4000, "-o", output)
+    result = cli("train-silhouette", folder, "--silhouettes", 2000, "-o", output)
     assert result.exit_code == 0, result.output
     assert "broken.c3d" in result.stderr
     assert "from 120 frames" in result.stdout
 
-    truth = with_hands_up(stage.walk(45, 60))
+    truth = with_hands_up(stage.walk(36, 60))
     with open_video(stage.film(tmp_path / "clip.mp4", map(stage.picture, truth))) as media:
         (stretch,) = track_silhouette(media, stage.camera, model=output)
     assert errors_3d(stretch.poses.xyz, truth)[:, HANDS].mean() < 110

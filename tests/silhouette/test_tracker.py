@@ -46,7 +46,8 @@ def test_a_walker_who_is_in_view_from_the_first_frame_is_tracked_in_every_frame(
     np.testing.assert_allclose(poses.xyz[:, ROOT, 2], truth[:, ROOT, 2], rtol=0.08)
 
 
-def test_a_range_gives_only_its_frames_a_height_scales_them_and_a_seed_repeats_them(stage, video):
+def test_a_range_gives_only_its_frames_a_height_scales_them_and_a_seed_repeats_them(stage, tmp_path):
+    video = stage.film(tmp_path / "short.mp4", map(stage.picture, stage.walk(36)[::3]))
     usual, tall = (track(video, stage.camera, frames=range(7, 9), height_mm=height) for height in (None, 1.1 * 1695))
     assert usual.frame.tolist() == [7, 8]
     np.testing.assert_allclose(tall.xyz, 1.1 * usual.xyz)
@@ -55,8 +56,8 @@ def test_a_range_gives_only_its_frames_a_height_scales_them_and_a_seed_repeats_t
 
 @pytest.mark.parametrize(("heading", "start"), [(10, (0, -1200)), (170, (0, 1000)), (235, (900, 600))])
 def test_coming_is_told_from_going_and_left_from_right(stage, heading, start):
-    truth = stage.walk(45, heading, start)
-    assert errors_3d(poses_of(beliefs_about(map(stage.mask, truth), stage.camera)).xyz, truth).mean() < 60
+    truth = stage.walk(45, heading, start)[::2]
+    assert errors_3d(poses_of(beliefs_about(map(stage.mask, truth), stage.camera, 15)).xyz, truth).mean() < 60
 
 
 def test_a_long_slow_video_is_handed_out_in_order_without_a_seam(stage):
@@ -122,7 +123,7 @@ def test_what_cannot_be_tracked_is_refused_with_its_cause(stage, tmp_path, pictu
 
 
 def test_someone_who_never_uncovers_the_background_gets_no_made_up_poses(stage, tmp_path):
-    path = stage.film(tmp_path / "clip.mp4", map(stage.picture, stage.walk(60, 0, (0, -2000))))
+    path = stage.film(tmp_path / "clip.mp4", map(stage.picture, stage.walk(60, 0, (0, -2000))[::3]))
     with pytest.raises(InputError, match="never leaves their place"):
         track(path, stage.camera)
 

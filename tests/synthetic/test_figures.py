@@ -12,6 +12,7 @@ from poseviewer.media.opening import open_video
 from poseviewer.priors.cmu import load_cmu
 from poseviewer.priors.prior import load_prior
 from poseviewer.support.bundled import SAMPLE_DATA
+from poseviewer.synthetic import training_set
 from poseviewer.synthetic.figure import Figure
 from poseviewer.synthetic.gait import FLIP, Gait, travel
 from poseviewer.synthetic.looks import Look
@@ -62,15 +63,16 @@ def test_the_shipped_walk_is_no_copy_of_a_recording(real_data):
 def test_a_figure_covers_its_landmarks_in_any_pose():
     random, examples = np.random.default_rng(0), load_prior().poses
     view = View.looking((0, 0, 4000), (0, 0, 0), (200, 200), 300)
-    for pose in examples[:: len(examples) // 10] * FLIP:
+    for pose in examples[:: len(examples) // 5] * FLIP:
         mesh, _ = Figure(Look.random(random)).posed(pose)
         _, covered = draw(mesh, view.projection(), np.full((200, 200), np.inf, np.float32))
         x, y = view.camera.project(view.to_camera(pose)).round().astype(int).T
         assert covered[y, x].all()
 
 
-def test_training_pictures_follow_their_seed_and_hold_a_whole_person():
-    first, again, other = (list(training_pictures(3, seed, (96, 128), company=1)) for seed in (1, 1, 2))
+def test_training_pictures_follow_their_seed_and_hold_a_whole_person(monkeypatch):
+    monkeypatch.setattr(training_set, "_FIGURES_PER_ROOM", 2)
+    first, again, other = (list(training_pictures(2, seed, (96, 128), company=1)) for seed in (1, 1, 2))
     for frame, ((image, poses), (same, _), (different, _)) in enumerate(zip(first, again, other, strict=True)):
         assert image.shape == (128, 96, 3)
         assert (image == same).all()

@@ -125,11 +125,9 @@ def test_options_that_cannot_work_are_refused(ism):
 
 def test_the_strategies_rank_as_in_the_thesis_on_real_footage(real_data):
     clips = real_data / "clips"
-    ism = trained(
-        [e for name in ("kv01", "kv02", "sv03") for e in examples_of(clips / f"parkour-train-{name}_PKLP", 2)]
-    )
+    ism = trained([e for name in ("kv01", "sv03") for e in examples_of(clips / f"parkour-train-{name}_PKLP", 4)])
     alphas = {name: [] for name in ("combi", "rp", "h", "ow", "orig")}
-    for image, xy, box in examples_of(clips / "parkour-test-sv01_PKFC", 6):
+    for image, xy, box in examples_of(clips / "parkour-test-sv01_PKFC", 12):
         matches = ism.match(image, box)
         for name, found in alphas.items():
             found.append(alpha_beta(ism.cast(matches, STRATEGIES[name]), xy, body_height(xy))[0])

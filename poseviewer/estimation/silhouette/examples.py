@@ -100,7 +100,7 @@ def render_examples(frames: Frames, rows: np.ndarray, lengths: np.ndarray, rando
     boxes, grids = np.empty((count, 3)), []
     for index, jitter in enumerate(random.normal(0, BOX_JITTER, (count, 3))):
         mask = np.zeros((CROP, CROP), np.uint8)
-        draw_capsules(drawn[index], mask)
+        draw_capsules(np.ascontiguousarray(drawn[index]), mask)
         mask = spoil(mask, random)
         boxes[index] = measure_box(mask) + SIZE_IN_CROP * jitter
         grids.append(sample_grid(signed_distances(mask), boxes[index, None])[0])
