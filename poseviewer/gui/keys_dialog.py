@@ -22,7 +22,10 @@ class KeysDialog(QDialog):
     def __init__(self, parent: QWidget, groups: Mapping[str, Sequence[QAction]]) -> None:
         super().__init__(parent)
         self.setWindowTitle("Keys")
-        self.tree = QTreeWidget(columnCount=2, headerHidden=True, rootIsDecorated=False)
+        self.tree = QTreeWidget(columnCount=2)
+        self.tree.setHeaderHidden(True)
+        self.tree.setRootIsDecorated(False)
+        self._groups: list[tuple[QTreeWidgetItem, list[QTreeWidgetItem]]] = []
         self.tree.setSelectionMode(QTreeWidget.SelectionMode.NoSelection)
         self.tree.header().setSectionResizeMode(0, QHeaderView.ResizeMode.ResizeToContents)
         for title, actions in groups.items():
@@ -31,7 +34,7 @@ class KeysDialog(QDialog):
                 font = group.font(0)
                 font.setBold(True)
                 group.setFont(0, font)
-                group.addChildren([QTreeWidgetItem(list(texts)) for texts in rows])
+                self._groups.append((group, [QTreeWidgetItem(group, list(texts)) for texts in rows]))
         self.tree.expandAll()
         self.search = QLineEdit(placeholderText="Search", clearButtonEnabled=True)
         self.search.textChanged.connect(self._narrow)
@@ -39,9 +42,7 @@ class KeysDialog(QDialog):
         self.resize(620, 620)
 
     def _narrow(self, wanted: str) -> None:
-        root = self.tree.invisibleRootItem()
-        for group in map(root.child, range(root.childCount())):
-            rows = [group.child(index) for index in range(group.childCount())]
+        for group, rows in self._groups:
             for each in rows:
                 each.setHidden(wanted.casefold() not in f"{group.text(0)} {each.text(0)} {each.text(1)}".casefold())
             group.setHidden(all(each.isHidden() for each in rows))

@@ -45,7 +45,7 @@ _FIRST_CHART = {False: "error-2d-over-time", True: "alpha-curve"}
 def _peaks(errors: PoseErrors, values: np.ndarray) -> list[tuple[int, int]]:
     """(row, landmark), worst first. A point is passed over if the same one is worse in the frame beside it."""
     peaks: list[tuple[int, int]] = []
-    worse = set()
+    worse: set[tuple[int, int, int]] = set()
     for index in np.argsort(-values.max(1), kind="stable").tolist():
         landmark, person, frame = int(values[index].argmax()), errors.person[index], errors.frame[index]
         if values[index, landmark] < 0 or len(peaks) == _WORST_POINTS:

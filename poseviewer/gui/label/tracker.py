@@ -13,6 +13,7 @@ from poseviewer.labels.project import Project
 from poseviewer.labels.store import Step
 from poseviewer.media.source import Media
 from poseviewer.support.progress import Cancelled, Progress
+from poseviewer.support.wording import counted
 from poseviewer.workflows.project_tracking import (
     labelled_people,
     propagate_in_project,
@@ -84,7 +85,7 @@ class Tracker(QObject):
 
         def tell(count: int) -> None:
             why = "it needs two labelled frames" if direction == "between" else "no label leads there"
-            tracked = f"Tracked {count:,} poses. N goes to the one most worth correcting."
+            tracked = f"Tracked {counted(count, 'pose')}. N goes to the one most worth correcting."
             state.said.emit(tracked if count else f"Nothing to track: {why}")
 
         state.jobs.start((self, chosen), work, tell, title="Propagating")

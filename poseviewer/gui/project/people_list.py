@@ -1,10 +1,11 @@
 """The people of the open video."""
 
+import re
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import QEvent, QSignalBlocker, Qt
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtCore import QEvent, QSignalBlocker, Qt, QTimer
+from PySide6.QtGui import QFocusEvent, QKeyEvent, QValidator
 from PySide6.QtWidgets import QListWidgetItem, QMenu, QSpinBox, QWidget
 
 from poseviewer.drawing.palette import series_colour
@@ -19,10 +20,14 @@ from poseviewer.labels.store import Change
 
 _FIELD_KEYS = (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Escape)
 _UNKNOWN_HEIGHT = people.HEIGHTS_MM[0] - 1
+_TYPED_HEIGHT = re.compile(r"\s*(\d{1,4}(?:[.,]\d*)?)[\scm]*", re.IGNORECASE)
 
 
 class HeightBox(QSpinBox):
-    """Its lowest value means unknown, and stepping from there starts at a likely height."""
+    """Its lowest value means unknown, and stepping from there starts at a likely height.
+
+    It also reads 175 and 1.75, which no height in millimetres can be mistaken for.
+    """
 
     def __init__(self) -> None:
         super().__init__(minimum=_UNKNOWN_HEIGHT, maximum=people.HEIGHTS_MM[1], singleStep=10)
@@ -31,6 +36,21 @@ class HeightBox(QSpinBox):
         self.setSpecialValueText("not given")
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.setToolTip("The person's height sets the scale in 3D. Without it, 1695 mm is assumed.")
+
+    def valueFromText(self, text: str) -> int:
+        if not (typed := _TYPED_HEIGHT.fullmatch(text)):
+            return _UNKNOWN_HEIGHT
+        number = float(typed[1].replace(",", "."))
+        return round(number * (1000 if number < 3 else 10 if number < 300 else 1))
+
+    def validate(self, text: str, position: int) -> tuple[QValidator.State, str, int]:
+        plausible = self.minimum() < self.valueFromText(text) <= self.maximum()
+        complete = plausible or text.strip() in ("", "mm", self.specialValueText())
+        return QValidator.State.Acceptable if complete else QValidator.State.Intermediate, text, position
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        super().focusInEvent(event)
+        QTimer.singleShot(0, self, self.selectAll)  # after the click has placed the cursor
 
     def stepBy(self, steps: int) -> None:
         if self.value() == _UNKNOWN_HEIGHT:

@@ -23,6 +23,9 @@ class VideoDialog(Dialog):
 
         times = project.videos.stored_times(video)
         stored = (len(times) - 1) / times[-1] if times[-1] > 0 else 30.0
+        rate_text = f"The file says {stored:.5g} fps. Slow motion is often stored at its playback rate."
+        if project.videos.path(video).is_dir():
+            rate_text = f"Images have no rate, so {stored:.5g} fps is assumed."
         self.own_rate = QCheckBox("It was filmed at")
         self.own_rate.setChecked(self.video.fps is not None)
         self.rate = QDoubleSpinBox(decimals=3, minimum=0.01, maximum=100_000, suffix=" fps")
@@ -37,7 +40,7 @@ class VideoDialog(Dialog):
         self.fill(
             label(self.video.name, "strong", wrap=True),
             heading("Frame rate"),
-            label(f"The file says {stored:.5g} fps. Slow motion is often stored at its playback rate.", "muted", True),
+            label(rate_text, "muted", wrap=True),
             row(self.own_rate, self.rate, None),
             heading("Camera"),
             self._camera_text,

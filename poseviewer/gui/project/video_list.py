@@ -17,6 +17,7 @@ from poseviewer.labels.store import Change
 from poseviewer.media.opening import IMAGE_SUFFIXES, VIDEO_SUFFIXES
 from poseviewer.support.errors import InputError
 from poseviewer.support.progress import Progress
+from poseviewer.support.wording import counted
 
 ID = Qt.ItemDataRole.UserRole
 _MEDIA_FILES = file_filter("Videos and images", [*VIDEO_SUFFIXES, *IMAGE_SUFFIXES]) + ";;All files (*)"
@@ -113,7 +114,7 @@ class VideoList(QWidget):
                 if video.id == self.state.video and item is not self.list.currentItem():
                     self.list.setCurrentItem(item)
         lost = sum(video.id in self.problems for video in videos)
-        self.relink_button.setText(f"Relink {lost} video{'s' * (lost > 1)}…")
+        self.relink_button.setText(f"Relink {counted(lost, 'video')}…")
         self.relink_button.setVisible(lost > 0)
         for each in self._need_video:
             each.setEnabled(self.state.opened is not None)

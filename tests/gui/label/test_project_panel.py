@@ -121,3 +121,14 @@ def test_merging_puts_disagreements_in_the_review_list(user, panel, truth, tmp_p
     assert len(user.labels) == 2
     user.keys("Ctrl+Z")
     assert len(user.labels) == 1 and not user.project.notes(0, edits.DISPUTED)
+
+
+def test_a_height_is_read_as_it_is_typed(user, panel):
+    user.keys("Ctrl+N")
+    box = panel.people.height_box
+    for typed, millimetres in {"175": 1750, "1,62 m": 1620, "1840": 1840, "tall": 1840, "1.9": 1900, " ": None}.items():
+        QTest.mouseClick(box.lineEdit(), Qt.MouseButton.LeftButton)
+        user.settle()
+        QTest.keyClicks(box, f"{typed}\r")
+        user.settle()
+        assert user.project.person(0, 0).height_mm == millimetres, typed
