@@ -51,6 +51,7 @@ def install(testing: bool) -> None:
     print("Installing Python packages into", ENVIRONMENT, flush=True)
     run(PROGRAMS / "python", "-m", "pip", "install", "--quiet", "--editable", ".[test]" if testing else ".")
     print("Compiling the fast code, once", flush=True)
+    run(PROGRAMS / "python", "-m", "compileall", "-q", "poseviewer")
     run(PROGRAMS / "poseviewer", "warm-up")
     record.write_bytes(requirements)
 

@@ -30,6 +30,7 @@ _HOMES = {
     "make_truth": "workflows.truth",
     "evaluate": "workflows.evaluate",
     "evaluate_results": "workflows.evaluate",
+    "evaluate_project": "workflows.evaluation.projects",
     "run_experiments": "workflows.evaluation.grid",
     "render": "drawing.rendering",
 }

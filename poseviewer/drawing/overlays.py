@@ -10,7 +10,7 @@ from poseviewer.body.box import Box
 from poseviewer.body.skeleton import Skeleton
 from poseviewer.drawing.palette import SIDE_COLOURS, translucent
 from poseviewer.drawing.view import View
-from poseviewer.labels.poses import Origin, Poses, Visibility
+from poseviewer.labels.poses import CONFIRMED, Poses, Visibility
 
 POINT_RADIUS = 4.0
 _OUTLINE = QColor(10, 12, 16, 170)
@@ -68,7 +68,7 @@ def draw_poses(
         screen, origins = view.to_screen(xy).tolist(), poses.origin[row].tolist()
         for landmark in np.flatnonzero(np.isfinite(xy).all(-1)).tolist():
             colour = QColor(SIDE_COLOURS[poses.skeleton.sides[landmark]])
-            decided = origins[landmark] in (Origin.MANUAL, Origin.ACCEPTED)
+            decided = origins[landmark] in CONFIRMED
             radius = POINT_RADIUS if decided else 0.7 * POINT_RADIUS
             centre = QPointF(*screen[landmark])
             painter.setPen(round_pen(colour if hidden[landmark] else "#ffffff" if decided else _OUTLINE, 1.3))

@@ -18,7 +18,8 @@ class BatchSummary(QDialog):
         super().__init__(parent)
         self.setWindowTitle("All videos")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.table = QTreeWidget(rootIsDecorated=False)
+        self.table = QTreeWidget()
+        self.table.setRootIsDecorated(False)
         self.table.setHeaderLabels(_TITLES)
         for outcome in outcomes:
             QTreeWidgetItem(self.table, outcome.cells).setToolTip(len(_TITLES) - 1, plain_tip(outcome.note))

@@ -2,6 +2,7 @@
 
 from functools import partial
 from pkgutil import resolve_name
+from typing import cast
 
 from PySide6.QtCore import QByteArray, QSettings, Qt
 from PySide6.QtGui import QAction, QActionGroup
@@ -88,7 +89,8 @@ class Editor(QWidget):
     def workspace(self, name: str) -> Workspace:
         if name not in self._workspaces:
             self._workspaces[name] = workspace = resolve_name(WORKSPACES[name][1])(self.state)
-            scroller = QScrollArea(widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus)
+            scroller = QScrollArea(widgetResizable=True)
+            scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
             scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
             scroller.setWidget(workspace.panel)
             scroller.setMinimumWidth(300)
@@ -110,7 +112,7 @@ class Editor(QWidget):
 
     def restore_layout(self, settings: QSettings) -> None:
         for name, splitter in self._splitters.items():
-            splitter.restoreState(settings.value(f"layout/{name}", QByteArray()))
+            splitter.restoreState(cast(QByteArray, settings.value(f"layout/{name}", QByteArray())))
 
     def _make_tabs(self) -> dict[str, QAction]:
         group, tabs = QActionGroup(self), {}

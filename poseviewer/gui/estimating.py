@@ -4,8 +4,11 @@ import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from poseviewer.gui.state import AppState, EstimateSettings
 from poseviewer.support.progress import Progress
+from poseviewer.support.wording import counted
 from poseviewer.voting.source import VoteSource
 
 if TYPE_CHECKING:
@@ -36,7 +39,7 @@ def estimate_frames(state: AppState, frames: range | None = None) -> None:
         options = _options(settings, source)
         return estimate_in_project(project, video, frames, on_search=show_search, progress=progress, **options)
 
-    _start(state, work, "Estimating")
+    _start(state, work, "Estimating", frames or range(state.frame_count))
 
 
 def estimate_all(state: AppState, on_done: Callable[[list["Outcome"]], object]) -> None:
@@ -76,18 +79,25 @@ def lift_frames(state: AppState, frames: range | None = None) -> None:
         options: dict[str, Any] = {"method": settings.method, "prior": settings.prior, "stills": settings.stills}
         return lift_in_project(project, video, frames, progress=progress, **options)
 
-    _start(state, work, "Lifting to 3D")
+    _start(state, work, "Lifting to 3D", range(0))
 
 
-def _start(state: AppState, work: Callable[[Progress], "Estimate"], title: str) -> None:
+def _start(state: AppState, work: Callable[[Progress], "Estimate"], title: str, expected: range) -> None:
+    """`expected` are the frames in which the project's own people should have been found."""
     video = state.video
 
     def report(result: "Estimate") -> None:
-        people, frames = len(result.poses.people), len(set(result.poses.frame.tolist()))
-        counts = f"{people} {'person' if people == 1 else 'people'} in {frames:,} frame{'s' * (frames != 1)}"
+        people, frames = len(result.poses.people), np.unique(result.poses.frame)
+        counts = f"{counted(people, 'person', 'people')} in {counted(len(frames), 'frame')}"
         state.said.emit(f"Estimated {counts}. {result.assumptions if people else ''}")
+        warnings = list(result.warnings)
+        if people and result.identified and len(missed := np.setdiff1d(expected, frames)):
+            warnings.append(
+                f"There is no pose in {len(missed):,} of {len(expected):,} frames, first in frame {missed[0]}. "
+                "If the person is there, label one of them and train or estimate again."
+            )
         if state.video == video:
-            state.warned.emit(" ".join(result.warnings))
+            state.warned.emit(" ".join(warnings))
 
-    # Each video has its own turn, so starting on another does not throw this one's run away.
-    state.jobs.start((JOB, video), work, report, title=title, on_end=state.clear_previews)
+    # A look at one frame, or a start on another video, must not throw a long run away.
+    state.jobs.start((JOB, video, len(expected) == 1), work, report, title=title, on_end=state.clear_previews)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog, QWidget
 
-from poseviewer.gui.exchange.common import ask_for_target, file_filter
+from poseviewer.gui.dialogs import ask_for_target, file_filter
 from poseviewer.gui.preferences import recent_paths, remember_path
 from poseviewer.gui.state import AppState
 from poseviewer.labels.project import SUFFIX, Project

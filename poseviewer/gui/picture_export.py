@@ -7,11 +7,11 @@ from PySide6.QtWidgets import QCheckBox, QFileDialog, QGraphicsView, QMenu, QWid
 
 from poseviewer.drawing.orbit import Orbit
 from poseviewer.drawing.stills import save_still
-from poseviewer.gui.exchange.common import Dialog, ask_for_target, form, home_folder, with_ending
+from poseviewer.gui.dialogs import Dialog, ask_for_target, home_folder, with_ending
 from poseviewer.gui.picture import Picture
 from poseviewer.gui.state import AppState
 from poseviewer.gui.theme import palette
-from poseviewer.gui.widgets import choice, column, without_mnemonics
+from poseviewer.gui.widgets import choice, column, form, without_mnemonics
 from poseviewer.media.images import IMAGE_SUFFIXES
 from poseviewer.support.files import check_output
 from poseviewer.support.progress import Progress
@@ -21,7 +21,7 @@ _KINDS = {"PNG picture (*.png)": ".png", "SVG drawing (*.svg)": ".svg"}
 
 
 def visible_views(window: QWidget) -> list[Picture | QGraphicsView]:
-    views = [*window.findChildren(Picture), *window.findChildren(QGraphicsView)]
+    views: list[Picture | QGraphicsView] = [*window.findChildren(Picture), *window.findChildren(QGraphicsView)]
     return [view for view in views if view.isVisible() and view.accessibleName()]
 
 

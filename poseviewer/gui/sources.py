@@ -20,6 +20,10 @@ BUILT_IN = "Built-in model"
 NETWORK = "BlazePose network"
 _WITH_NETWORK = " + network"
 _FROM_FILE = "From a file…"
+_QUESTION = (
+    f"Download Google's BlazePose networks ({download.SIZE / 1e6:.1f} MB)? They find people without any labels. "
+    "None of your data is sent."
+)
 
 
 def _load(name: str, project: Project | None, files: list[str]) -> VoteSource:
@@ -74,7 +78,8 @@ class SourceChooser(QWidget):
 
     def offer_network(self, then: Callable[[], object] | None = None) -> None:
         """Ask before downloading. With `then`, the user may also carry on with the built-in model."""
-        question = QMessageBox(QMessageBox.Icon.Question, "Download the network", download.question(), parent=self)
+        question = QMessageBox(QMessageBox.Icon.Question, "Download the network", _QUESTION, parent=self)
+        question.setDetailedText(download.question())
         question.setTextFormat(Qt.TextFormat.PlainText)
         question.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         agree = question.addButton("Download", QMessageBox.ButtonRole.AcceptRole)

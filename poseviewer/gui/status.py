@@ -92,7 +92,9 @@ class ErrorDialog(QMessageBox):
     def report(self, error: BaseException) -> None:
         if isinstance(error, InputError | OSError):
             self.setIcon(QMessageBox.Icon.Warning)
-            self.setText(describe(error))
+            text = describe(error)
+            names_a_file = isinstance(error, OSError) or error.path
+            self.setText(f"{text if names_a_file else text[:1].upper() + text[1:]}.")
         else:
             logging.getLogger("poseviewer").error("Unexpected error", exc_info=error)
             self.setIcon(QMessageBox.Icon.Critical)

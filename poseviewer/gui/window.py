@@ -173,6 +173,8 @@ class MainWindow(QMainWindow):
     def show_keys(self) -> KeysDialog:
         editor = self.editor
         workspaces = {name: editor.workspace(name) for name in editor.tabs}
+        for workspace in workspaces.values():
+            workspace.build_pages()
         groups = {
             "Everywhere": [
                 *self.actions(),

@@ -18,3 +18,6 @@ class Workspace(QWidget):
         super().__init__()
         self.state = state
         self.panel = QWidget()
+
+    def build_pages(self) -> None:
+        """Build whatever waits for its first use, so that its keys can be listed."""

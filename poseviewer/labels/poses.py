@@ -31,6 +31,9 @@ class Origin(IntEnum):
     ESTIMATED = 5
 
 
+CONFIRMED = (Origin.MANUAL, Origin.ACCEPTED)
+
+
 @dataclass(frozen=True, eq=False)
 class Poses:
     """One row for each person in each frame, sorted by frame and then person. NaN means missing.
@@ -107,6 +110,11 @@ class Poses:
     def exists(self) -> np.ndarray:
         """(N, L): which slots hold a point."""
         return self.origin != Origin.NONE
+
+    @property
+    def confirmed(self) -> np.ndarray:
+        """(N, L): which points a person has placed or accepted."""
+        return np.isin(self.origin, CONFIRMED)
 
     @property
     def people(self) -> list[int]:

@@ -2,7 +2,8 @@
 
 import errno
 import os
-import tempfile
+import shutil
+import uuid
 from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,10 +19,14 @@ def atomic_output(path: StrPath) -> Iterator[Path]:
     target = Path(path)
     if not target.parent.is_dir():
         raise FileNotFoundError(errno.ENOENT, "The folder does not exist", str(target.parent))
-    with tempfile.TemporaryDirectory(prefix=".poseviewer-", dir=target.parent) as folder:
-        draft = Path(folder) / target.name
-        yield draft
-        draft.replace(target)
+    # Not tempfile's: on Windows its folders pass on owner-only rights, and it retries for ever where it may not write.
+    folder = target.with_name(f".poseviewer-{uuid.uuid4().hex[:12]}")
+    folder.mkdir()
+    try:
+        yield folder / target.name
+        (folder / target.name).replace(target)
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def check_output(output: StrPath, inputs: Iterable[StrPath | None], inside: Container[str] = ()) -> None:

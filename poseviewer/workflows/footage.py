@@ -11,7 +11,7 @@ from poseviewer.body.skeleton import BODY
 from poseviewer.formats.calibration import load_camera
 from poseviewer.formats.registry import load_poses
 from poseviewer.labels.poses import Poses
-from poseviewer.labels.project import TRUTH, Project
+from poseviewer.labels.project import TRUTH, Project, default_name
 from poseviewer.labels.remap import to_body
 from poseviewer.media.source import Media
 from poseviewer.support.errors import InputError
@@ -48,7 +48,7 @@ class Footage:
         return _has_body(self.poses) or _has_body(self.truth)
 
     def name_of(self, person: int) -> str:
-        return self.names.get(person, f"Person {person + 1}")
+        return self.names.get(person, default_name(person))
 
 
 def _loaded(given: Poses | StrPath | None, media: Media) -> Poses:

@@ -141,6 +141,8 @@ def test_random_use_raises_nothing_and_loses_no_label(window, project_path, qtbo
         # Undo may not eat into the labels that the test began with.
         window.history.undo.setEnabled(state.project.next_undo != first_step and not state.jobs.running)
         monkey.act()
+        if not len(state.project.videos):
+            state.project.undo()
         qtbot.wait(2)
     state.pause_requested.emit()
     state.jobs.cancel_all()
