@@ -122,8 +122,15 @@ def paddlers() -> None:
     for who in truth.people:
         own = truth[~taught].of_person(who)
         apart = np.nanmean(np.fmin(np.linalg.norm(tracks[own.frame, ..., :2] - own.xy[:, None], axis=-1), 1e4), -1)
-        rows.append([*row(f"Paddler {who}", scored(tracks, own)), np.count_nonzero(np.diff(apart.argmin(1)))])
-    print_table([*HEADER, "Changes of number"], rows)
+        seen = apart.min(1) < 0.1 * np.nanmedian(body_height(own.xy))
+        rows.append(
+            [
+                *row(f"Paddler {who}", scored(tracks, own)),
+                np.count_nonzero(np.diff(apart.argmin(1)[seen])),
+                np.sum(~seen),
+            ]
+        )
+    print_table([*HEADER, "Changes of number", "Frames missed"], rows)
     print(f"Tracks: {tracks.shape[1]}\n")
 
 

@@ -16,12 +16,12 @@ from poseviewer.support.parallel import parallel_map
 from poseviewer.tracking.appearance import carry, colours_of, likeness, stirred
 from poseviewer.voting.source import Observation, VoteSource, covered, same_person, settle
 
-KEEP = 0.2  # the certainty below which a person is lost
+KEEP = 0.25  # the certainty below which a person is lost
 _COAST = 20  # frames for which a lost person is looked for along their path
 _REMEMBER = 300  # frames for which they can be recognised
 _ALIKE = 0.5  # the likeness that it takes to be recognised after being lost
 _MOST_REMEMBERED = 50
-_SURELY_SOMEONE = 0.7
+_SURELY_SOMEONE = 0.77
 _WORST_COST = 1.0
 
 

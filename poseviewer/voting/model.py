@@ -26,11 +26,12 @@ from poseviewer.voting.votes import Matches
 FEATURE_TYPES = ("surf", "sift", "dense")
 BUILTIN_PATH = RESOURCES / "builtin.pvmodel"
 _KIND, _VERSION = "model", 1
-_LEAST_CERTAINTY = 0.3  # of someone who is reported as found
+_LEAST_CERTAINTY = 0.38  # of someone who is reported as found
 _MOST_PEOPLE = 30
-_PLAIN = 0.62
-_SURE = 0.85
-_AT_HOME = 0.5  # the median certainty below which a model is out of its depth
+_PLAIN = 0.7
+_SURE = 0.89
+_AT_HOME = 0.65  # the mean certainty below which a model is out of its depth
+_RENDERED_AT_HOME = 0.75  # higher, since its confidences were learned on rendered figures too
 
 
 def best_strategy(kind: str) -> Strategy:
@@ -121,7 +122,7 @@ class Model:
         people: list[Detection] = []
         refused, unknown = 0, np.full((len(self.skeleton), 2), np.nan)
         # A model that is seldom wrong at home is sure of real people, so it can ask for more.
-        least = float(np.fmax(_LEAST_CERTAINTY, 0.55 * self.held_out_accuracy))
+        least = float(np.fmax(_LEAST_CERTAINTY, 0.64 * self.held_out_accuracy))
         for hypothesis in self.finder.hypotheses(image, most=_MOST_PEOPLE):
             if any(_is_part(hypothesis.box, person.box) for person in people):
                 continue
@@ -132,8 +133,8 @@ class Model:
                 people = _without_doubles([*people, Detection(box, seen.certainty, seen)])
             elif (refused := refused + 1) > 1 + len(people):
                 break
-        # Beside someone who is plain to see, a much fainter figure is usually furniture.
-        return [person for person in people if person.score >= min(_PLAIN, 0.8 * people[0].score)]
+        # A doubtful figure beside a surer one is usually furniture.
+        return [person for person in people if person.score >= min(_PLAIN, 0.92 * people[0].score)]
 
     def tighten(self, image: np.ndarray, drawn: Box) -> Box:
         """The tight box of the landmarks of the person whom a drawn box encloses, however generously."""
@@ -147,7 +148,7 @@ class Model:
 
     def doubt(self, certainties: Sequence[float] | np.ndarray) -> str | None:
         """A sentence for the user if the model is out of its depth, judged by each `Observation.certainty` of a run."""
-        if len(certainties) and np.median(certainties) >= _AT_HOME:
+        if len(certainties) and np.mean(certainties) >= (_RENDERED_AT_HOME if self.rendered else _AT_HOME):
             return None
         who = "The built-in model knows only rendered figures, and" if self.rendered else "This model"
         trouble = "found nobody here"
@@ -173,7 +174,7 @@ class Model:
 
 def _is_part(part: Box, whole: Box) -> bool:
     """Whether a box lies inside another and is much smaller, as that of a leg which was taken for a person does."""
-    return covered(part, whole) > 0.7 and np.hypot(*part[2:]) < 0.7 * np.hypot(*whole[2:])
+    return covered(part, whole) > 0.7 and np.hypot(*part[2:]) < 0.75 * np.hypot(*whole[2:])
 
 
 def _without_doubles(people: list[Detection]) -> list[Detection]:

@@ -28,6 +28,7 @@ _SCENES = 150
 _BESIDE_FOREST = 150  # examples for keypoints where there is a forest, which does the real work
 _FOR_KEYPOINTS = 1500
 _FOR_TRIAL = 300
+_BETTER_THAN_TRIAL = 0.4  # log odds: at the same vote mass, the whole cascade is right more often than its trial
 _TRIAL_SHARE = 0.3  # of the cascade's size
 
 
@@ -119,9 +120,13 @@ def train_model(
     else:
         models, verdict, finder = on_the_side(progress.part(reading, 1))
     progress.update(1)
+    calibrations = {
+        name: calibration.surer(_BETTER_THAN_TRIAL) if dense and name in ("dense", "joined") else calibration
+        for name, calibration in verdict.calibrations.items()
+    }
     mirrored = dense and bool(len(variety.mirror))
     accuracy = verdict.accuracy if examples > 1 else float("nan")
-    return Model(skeleton, models, verdict.weights, verdict.calibrations, finder, {}, examples, accuracy, mirrored)
+    return Model(skeleton, models, verdict.weights, calibrations, finder, {}, examples, accuracy, mirrored)
 
 
 def _options_for(kind: str, options: IsmOptions) -> IsmOptions:
