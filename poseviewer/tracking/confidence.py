@@ -8,8 +8,8 @@ from poseviewer.tracking.stretches import Stretch
 LOST_BELOW = 0.35
 
 # A logistic regression on `signs_of_error`, fitted to the rendered samples. See benchmarks/calibration.py.
-_BIAS = -15.16
-_WEIGHTS = np.array([-1.16, -0.69, -0.24, -1.94, -0.06, -0.54])
+_BIAS = -16.27
+_WEIGHTS = np.array([-1.4, -0.57, -0.31, -2.39, -0.1, -0.11])
 
 
 def signs_of_error(stretch: Stretch, solution: Solution) -> np.ndarray:
