@@ -61,9 +61,10 @@ class Model:
     held_out_accuracy: float = float("nan")  # the share of points within 0.1 h, by a trial on half of the examples
     mirrored: bool = False  # whether it learned from mirror images too
     rendered: bool = False  # whether it has only ever seen rendered figures
+    whole: "Model | None" = None  # the model that `only` took this one from
 
     def only(self, kinds: Iterable[str]) -> "Model":
-        """The model of some feature types alone."""
+        """The model of some feature types alone. Finding people is still left to all of them."""
         kinds = list(kinds)
         for kind in kinds:
             if kind not in self.shape_models:
@@ -72,7 +73,7 @@ class Model:
         weights = {kind: self.weights[kind] / total if total else 1 / len(kinds) for kind in kinds}
         calibrations = self.calibrations | ({"joined": self.calibrations[kinds[0]]} if len(kinds) == 1 else {})
         shape_models = {kind: self.shape_models[kind] for kind in kinds}
-        return replace(self, shape_models=shape_models, weights=weights, calibrations=calibrations)
+        return replace(self, shape_models=shape_models, weights=weights, calibrations=calibrations, whole=self)
 
     def observe(
         self, image: np.ndarray, box: Box, strategy: Strategy | None = None, pose: np.ndarray | None = None
@@ -119,10 +120,12 @@ class Model:
 
     def find_people(self, image: np.ndarray) -> list[Detection]:
         """Centre votes propose people, and those are kept whose landmarks can then be made out."""
+        if self.whole:
+            return [person._replace(observation=None) for person in self.whole.find_people(image)]
         people: list[Detection] = []
         refused, unknown = 0, np.full((len(self.skeleton), 2), np.nan)
         # A model that is seldom wrong at home is sure of real people, so it can ask for more.
-        least = float(np.fmax(_LEAST_CERTAINTY, 0.64 * self.held_out_accuracy))
+        least = float(np.fmax(_LEAST_CERTAINTY if self.weights.get("dense") else 0.2, 0.64 * self.held_out_accuracy))
         for hypothesis in self.finder.hypotheses(image, most=_MOST_PEOPLE):
             if any(_is_part(hypothesis.box, person.box) for person in people):
                 continue
@@ -138,6 +141,8 @@ class Model:
 
     def tighten(self, image: np.ndarray, drawn: Box) -> Box:
         """The tight box of the landmarks of the person whom a drawn box encloses, however generously."""
+        if self.whole:
+            return self.whole.tighten(image, drawn)
         unknown = np.full((len(self.skeleton), 2), np.nan)
         starts = [_scaled(drawn, *shares) for shares in ((1, 1), (0.85, 0.88), (0.6, 0.75))]
         seen = max((settle(self, image, start, pose=unknown)[1] for start in starts), key=lambda look: look.certainty)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -52,10 +52,8 @@ def train(
     are mapped onto it. `words`, `codebook`, `soft`, `upright` and `extended` are `IsmOptions`, for SURF and SIFT.
     """
     kinds = feature_types(features)
-    switches = {"soft": soft, "upright": upright, "extended": extended}
-    options = replace(
-        IsmOptions(words, _codebook(codebook, kinds)), **{k: v for k, v in switches.items() if v is not None}
-    )  # type: ignore[arg-type]
+    switches: dict[str, Any] = {"soft": soft, "upright": upright, "extended": extended}
+    options = IsmOptions(words, _codebook(codebook, kinds), **{k: v for k, v in switches.items() if v is not None})
     with ExitStack() as opened:
         material = [*(_open_clip(*pair, opened) for pair in clips)]
         for project in projects:

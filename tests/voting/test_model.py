@@ -76,6 +76,7 @@ def test_one_feature_type_can_be_used_alone(frames):
     surf = builtin_model().only(["surf"])
     seen = surf.observe(image, Box.around(xy), STRATEGIES["rp"])
     np.testing.assert_array_equal(seen.xy, seen.maps.peaks())
+    assert surf.find_people(image)[0].box.overlap(Box.around(xy)) > 0.4
     assert surf.weights == {"surf": 1}
     with pytest.raises(InputError, match="no sift features"):
         surf.only(["sift"])
