@@ -189,7 +189,7 @@ def write_labels(folder: Path, file: LabelFile) -> int:
         raise InputError(f"YOLO needs the size of the pictures; {_HOW_TO_GIVE_A_SIZE}")
     sizes = np.array([pictures[frame].size for frame in poses.frame.tolist()], float).reshape(-1, 2)
     # The first pixel reaches to -0.5.
-    inside: np.ndarray = ((poses.xy >= -0.5) & (poses.xy <= sizes[:, None])).all(-1, keepdims=True)
+    inside = (np.minimum(poses.xy + 0.5, sizes[:, None] - poses.xy).min(-1) >= 0)[..., None]
     shares = np.maximum(poses.xy, 0) / sizes[:, None]
     low, high = (extreme.reduce(np.where(inside, shares, np.nan), 1) for extreme in (np.fmin, np.fmax))
     margin = _BOX_MARGIN * ((high - low) * sizes).max(1, keepdims=True) / sizes

@@ -105,5 +105,5 @@ def whole_stretches(motion: Motion) -> list[np.ndarray]:
         xyz[poses.frame] = poses.xyz
         neck, head = xyz[:, Joint.UPPER_SPINE], xyz[:, Joint.HEAD]
         xyz[:, Joint.HEAD] = np.where(np.isnan(head), neck + _HEAD_PER_SPINE * (neck - xyz[:, ROOT]), head)
-        stretches += split_at(xyz, (limb_lengths(xyz) > 1).all(-1))
+        stretches += split_at(xyz, limb_lengths(xyz).min(-1) > 1)
     return stretches
