@@ -15,17 +15,19 @@ FLEXION_NAMES = (
 )  # fmt: skip
 
 _LEGS_FIRST = [2, 3, 0, 1]
-# Three points cannot tell a joint bent backwards from a limb that is twisted half a turn. Only a bend this small,
-# and this close to straight backwards, counts as extension.
-_MOST_EXTENSION = np.radians(20)
-_BACKWARDS = np.cos(np.radians(135))
+# Three points cannot tell a joint bent backwards from a limb that is twisted half a turn. Only a bend up to the first
+# of these is signed by its direction, and one from the second on is always flexion.
+_SIGNED_BENDS = np.radians([20, 35])
+# A bend within this angle of straight forwards or backwards counts in full, and one straight sideways not at all.
+_IN_LINE = np.cos(np.radians(45))
 
 
 def flexion_3d(xyz: np.ndarray) -> np.ndarray:
     """Poses (..., 15, 3) to the angles (..., 8) of `FLEXION_NAMES`; NaN where a landmark is missing.
 
-    Knees and elbows are the full angle between their two limbs. Hips and shoulders are measured in the body's own
-    sagittal plane, so they lose their meaning for a limb that points straight out to the side.
+    Knees and elbows are the full angle between their two limbs, except for a slight bend to the side. Hips and
+    shoulders are measured in the body's own sagittal plane, so they lose their meaning for a limb that points straight
+    out to the side.
     """
     local = local_directions(xyz)
     first, second = local[..., CHAINS[:, 0], :], local[..., CHAINS[:, 1], :]
@@ -35,8 +37,10 @@ def flexion_3d(xyz: np.ndarray) -> np.ndarray:
     directions = limb_directions(xyz)
     bend = np.arccos(np.clip(dot(directions[..., CHAINS[:, 0], :], directions[..., CHAINS[:, 1], :]), -1, 1))
     folded = FOLD * (np.cos(swing) * second[..., 1] - np.sin(swing) * second[..., 0])
-    extended = (bend < _MOST_EXTENSION) & (folded < _BACKWARDS * np.sin(bend))
-    return _in_order(np.where(extended, -bend, bend), swing)
+    # Both ramps keep the angle from jumping between frames.
+    sign = np.clip(np.nan_to_num(folded / (_IN_LINE * np.sin(bend) + 1e-12), nan=1), -1, 1)
+    sign += (1 - sign) * np.interp(bend, _SIGNED_BENDS, (0, 1))
+    return _in_order(sign * bend, swing)
 
 
 def flexion_2d(xy: np.ndarray, pixel_aspect: float = 1.0, facing: np.ndarray | float | None = None) -> np.ndarray:

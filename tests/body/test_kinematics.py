@@ -83,6 +83,15 @@ def test_a_twisted_arm_is_flexed_not_extended():
     assert flexion_3d(posed(right_shoulder_twist=170, right_elbow_flexion=90))[2] == pytest.approx(90)
 
 
+def test_a_knee_s_angle_never_jumps_as_its_bend_turns_or_grows():
+    turning = [flexion_3d(posed(right_hip_twist=twist, right_knee_flexion=10))[0] for twist in range(0, 181, 5)]
+    assert [turning[0], turning[18], turning[-1]] == pytest.approx([10, 0, -10], abs=1e-6)
+    growing = [flexion_3d(posed(right_knee_flexion=-bend))[0] for bend in range(41)]
+    assert [growing[20], growing[40]] == pytest.approx([-20, 40])
+    assert np.abs(np.diff(turning)).max() < 1.5
+    assert np.abs(np.diff(growing)).max() < 6
+
+
 def test_neighbouring_frames_tell_which_way_a_straight_pose_faces():
     xy = np.array([posed(right_knee_flexion=bend)[:, :2] for bend in (40, -4, 40)])
     assert facing_2d(xy).tolist() == [1, -1, 1]
