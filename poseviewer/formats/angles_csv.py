@@ -4,7 +4,7 @@ import numpy as np
 
 from poseviewer.body.flexion import FLEXION_NAMES, flexion_2d_over_time, flexion_3d
 from poseviewer.body.skeleton import BODY
-from poseviewer.formats.label_file import LabelFile, is_confirmed
+from poseviewer.formats.label_file import LabelFile
 from poseviewer.formats.table import Names
 from poseviewer.formats.table_writing import Column, Decimals, header_line, write_table
 from poseviewer.labels.poses import Visibility
@@ -27,7 +27,7 @@ def save_angles(path: StrPath, file: LabelFile) -> None:
     for person in poses.people:
         rows = poses.person == person
         in_picture[rows] = flexion_2d_over_time(poses.xy[rows], file.pixel_aspect)
-    confidence = np.where(is_confirmed(poses), 1, poses.confidence)
+    confidence = np.where(poses.confirmed, 1, poses.confidence)
     placed = np.isfinite(poses.xy[..., 0])
     unseen = (poses.visibility != Visibility.VISIBLE) | (~placed & placed.any())
     titles = ["frame", "time", "person"]

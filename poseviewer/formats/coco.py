@@ -15,7 +15,6 @@ from poseviewer.formats.label_file import (
     LabelFile,
     Picture,
     checked_poses,
-    is_confirmed,
     left_out,
     number_people,
     number_pictures,
@@ -161,7 +160,7 @@ def save_coco(path: StrPath, file: LabelFile) -> None:
         dict(zip(columns, row, strict=True), category_id=1, iscrowd=0) for row in zip(*columns.values(), strict=True)
     ]
     scores = (np.nan_to_num(poses.confidence, nan=1) * placed).sum(1) / np.maximum(placed.sum(1), 1)
-    for row in np.flatnonzero((poses.exists & ~is_confirmed(poses)).any(1)):
+    for row in np.flatnonzero((poses.exists & ~poses.confirmed).any(1)):
         annotations[row]["score"] = round(float(scores[row]), 4)
     for annotation in annotations if file.people else ():
         if name := file.people.get(annotation["track_id"]):

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from poseviewer.body.known_skeletons import skeleton_from_file
-from poseviewer.formats.label_file import LabelFile, Picture, checked_poses, is_confirmed, number_pictures
+from poseviewer.formats.label_file import LabelFile, Picture, checked_poses, number_pictures
 from poseviewer.formats.limits import check_points
 from poseviewer.formats.table import Names, Rows, Table
 from poseviewer.formats.table_writing import Column, Decimals, header_line, write_table
@@ -85,7 +85,7 @@ def _limbs(path: Path, landmarks: list[str]) -> list[tuple[int, int]]:
 def save_deeplabcut(path: StrPath, file: LabelFile) -> None:
     """Labels are written by picture. With any automatic point, the file is one of predictions, by frame."""
     poses, landmarks = file.poses, file.poses.skeleton.landmarks
-    predicted = bool((poses.exists & ~is_confirmed(poses)).any())
+    predicted = bool((poses.exists & ~poses.confirmed).any())
     # Programs that read predictions take the row for the frame.
     frames = range(poses.frame[-1] + 1) if predicted else file.frames
     people = sorted({*poses.people, *file.people}) or [0]

@@ -11,7 +11,7 @@ import numpy as np
 from poseviewer.body.ground import Ground
 from poseviewer.formats.companion import companion_of, save_companion, with_companion
 from poseviewer.formats.folders import check_new_folder
-from poseviewer.formats.label_file import LabelFile, Picture, Size, has_only_3d, is_confirmed
+from poseviewer.formats.label_file import LabelFile, Picture, Size, has_only_3d
 from poseviewer.formats.landmark_csv import load_landmark_csv, save_landmark_csv
 from poseviewer.formats.matching import check_same_size, choose_video, match_frames
 from poseviewer.formats.paths import protect_inputs, split_choice
@@ -100,6 +100,12 @@ def load_labels(
     return file
 
 
+def load_one_video(path: StrPath, size: Size | None = None) -> LabelFile:
+    """As `load_labels`, and refuses a file of several videos unless one of them is chosen."""
+    with reading(split_choice(path)[0], "a label file"):
+        return choose_video(load_labels(path, size=size), "")
+
+
 def load_poses(path: StrPath, media: Media | None = None) -> Poses:
     """With `media`, the file's pictures are matched to its frames by name, and those of other videos left out."""
     file = load_labels(path, size=media.size(), images=media.path) if media else load_labels(path)
@@ -176,7 +182,7 @@ def _lost(chosen: Format, poses: Poses) -> list[str]:
         return []
     from poseviewer.body.known_skeletons import skeleton_from_file
 
-    confirmed = is_confirmed(poses)
+    confirmed = poses.confirmed
     origins = {*np.unique(poses.origin).tolist()} - {Origin.NONE}
     hidden = poses.visibility != Visibility.VISIBLE
     is_yolo = "people" in chosen.lacks

@@ -14,7 +14,6 @@ from poseviewer.formats.label_file import (
     LabelFile,
     Picture,
     checked_poses,
-    is_confirmed,
     left_out,
     number_people,
     number_pictures,
@@ -151,7 +150,7 @@ def save_sleap(path: StrPath, file: LabelFile) -> None:
         frames[frame] = sleap_io.LabeledFrame(
             videos[picture.video], frame if picture.number is None else picture.number
         )
-    automatic = (poses.exists & ~is_confirmed(poses)).any(1)
+    automatic = (poses.exists & ~poses.confirmed).any(1)
     scores = np.where(np.isnan(poses.xy[..., 0]), 0, np.nan_to_num(poses.confidence, nan=1))
     for row, (frame, person) in enumerate(zip(poses.frame.tolist(), poses.person.tolist(), strict=True)):
         if automatic[row]:

@@ -32,9 +32,13 @@ def rename_person(project: Project, video: int, person: int, name: str) -> None:
     _update(project, video, person, "Rename a person", name=" ".join(name.split()))
 
 
-def set_height(project: Project, video: int, person: int, height_mm: float | None) -> None:
+def check_height(height_mm: float | None) -> None:
     if height_mm is not None and not HEIGHTS_MM[0] <= height_mm <= HEIGHTS_MM[1]:
-        raise InputError(f"a height is in millimetres, from {HEIGHTS_MM[0]} to {HEIGHTS_MM[1]}")
+        raise InputError(f"a height is in millimetres, from {HEIGHTS_MM[0]} to {HEIGHTS_MM[1]}, not {height_mm}")
+
+
+def set_height(project: Project, video: int, person: int, height_mm: float | None) -> None:
+    check_height(height_mm)
     _update(project, video, person, "Set the height", height_mm=height_mm)
 
 

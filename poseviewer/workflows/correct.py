@@ -74,7 +74,7 @@ def correct(
 
     fading = (share[:, None] * moved)[..., None]
     xy = np.where(fading > 0, stored.xy + fading * np.nan_to_num(solved.xy - stored.xy), stored.xy)
-    pinned = np.isin(solved.origin, (Origin.MANUAL, Origin.ACCEPTED)) & np.isfinite(solved.xy[..., 0])
+    pinned = solved.confirmed & np.isfinite(solved.xy[..., 0])
     poses = replace(stored, xy=np.where(pinned[..., None], solved.xy, xy))
     if motion.body is not None:
         shifted = (np.abs(map_points(poses.xy - stored.xy, poses.skeleton)) > _SAME_PIXEL).any((0, 2))

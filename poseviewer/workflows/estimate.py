@@ -14,7 +14,7 @@ from poseviewer.estimation.conditions import Conditions, Depths, Heights
 from poseviewer.estimation.per_frame import OnSearch
 from poseviewer.formats.boxes_csv import load_boxes
 from poseviewer.formats.calibration import load_camera
-from poseviewer.formats.registry import load_poses
+from poseviewer.formats.registry import poses_for
 from poseviewer.labels.boxes import Boxes
 from poseviewer.labels.poses import Origin, Poses
 from poseviewer.labels.remap import to_skeleton
@@ -31,7 +31,7 @@ from poseviewer.voting.sources import load_source
 from poseviewer.voting.strategies import Strategy, strategy_named
 from poseviewer.workflows.result import Estimate, Unfinished
 from poseviewer.workflows.runs import FrameRun, MotionRun, Run
-from poseviewer.workflows.sightings import CONFIRMED, Sightings, seeds_from
+from poseviewer.workflows.sightings import Sightings, seeds_from
 from poseviewer.workflows.solving import Solved, cameras_for, check_heights, check_method, conclude
 
 _SILHOUETTE_SUFFIX = ".pvsilhouette"
@@ -90,13 +90,15 @@ def estimate(
         conditions = Conditions(camera_at, load_prior(prior), height_mm, ground, depths or {}, stills, seed)
         camera_at(span.start)
         if method == "silhouette":
-            return _track_silhouette(media, model, conditions, span, on_poses, progress)
+            others = {"labels": labels, "boxes": boxes, "detections": detections}
+            unused = [f"The silhouette method does not use the {name}." for name, given in others.items() if given]
+            return _track_silhouette(media, model, conditions, span, on_poses, unused, progress)
 
         looking, source = progress.part(0, _LOOKING_SHARE), None
         if detections is not None:
             if model is not None or boxes is not None:
                 raise InputError("detections take the place of a model and boxes, so give one or the other")
-            detected = _within(detections, media)
+            detected = poses_for(detections, media)
             evidence, identified = _labels(labels, media, detected.skeleton, span), False
             stream = _watched(sightings_of(detected, span), span, looking)
         else:
@@ -154,13 +156,6 @@ def _boxes(boxes: Boxes | StrPath | None, media: Media) -> Boxes | None:
     return loaded
 
 
-def _within(given: Poses | StrPath, media: Media) -> Poses:
-    poses, path = (given, None) if isinstance(given, Poses) else (load_poses(given, media), given)
-    if len(poses) and poses.frame[-1] >= len(media):
-        raise InputError(f"it has frame {poses.frame[-1]}, but {media.path.name} ends at {len(media) - 1}", path)
-    return poses
-
-
 def _watched(stream: Iterator[Sighting], span: range, progress: Progress) -> Iterator[Sighting]:
     for sighting in stream:
         progress.update((sighting.frame - span.start) / len(span), "Reading detections")
@@ -171,12 +166,12 @@ def _labels(labels: Poses | StrPath | None, media: Media, skeleton: Skeleton, sp
     """The labels that are evidence, in the source's skeleton and with the video's times."""
     if labels is None:
         return Poses.empty(skeleton)
-    poses, path = _within(labels, media).between(span.start, span.stop), None if isinstance(labels, Poses) else labels
+    poses, path = poses_for(labels, media).between(span.start, span.stop), None if isinstance(labels, Poses) else labels
     mapped = to_skeleton(poses, skeleton)
     if path and poses.exists.any() and not mapped.exists.any():
         raise InputError("none of its landmarks is one of the model's", path)
     placed = np.isfinite(mapped.xy[..., 0]) | (mapped.visibility != 0)
-    evidence = np.isin(mapped.origin, (*CONFIRMED, Origin.TRACKED)) & placed
+    evidence = (mapped.confirmed | (mapped.origin == Origin.TRACKED)) & placed
     mapped = replace(
         mapped,
         time=media.timestamps[mapped.frame],
@@ -193,6 +188,7 @@ def _track_silhouette(
     conditions: Conditions,
     span: range,
     on_poses: Callable[[Poses], None] | None,
+    warnings: list[str],
     progress: Progress,
 ) -> Estimate:
     from poseviewer.estimation.silhouette.model import SilhouetteModel
@@ -201,7 +197,6 @@ def _track_silhouette(
     if conditions.stills:
         raise InputError("the silhouette method follows a person through a video, so it cannot take stills", media.path)
     parts: list[Solved] = []
-    warnings: list[str] = []
 
     def finish() -> Estimate:
         return conclude(Solved.joined(BODY, parts), "silhouette", conditions, span.start, False, warnings)

@@ -12,8 +12,8 @@ from poseviewer.body.camera import Camera
 from poseviewer.estimation.conditions import Heights
 from poseviewer.formats.calibration import load_camera
 from poseviewer.formats.label_file import LabelFile, has_only_3d
-from poseviewer.formats.matching import choose_video, match_pictures
-from poseviewer.formats.registry import load_labels, poses_for
+from poseviewer.formats.matching import match_pictures
+from poseviewer.formats.registry import load_one_video, poses_for
 from poseviewer.formats.text import reading
 from poseviewer.labels.boxes import boxes_around
 from poseviewer.labels.poses import Poses
@@ -156,11 +156,7 @@ def evaluate_results(
 
 
 def _label_file(given: Poses | StrPath) -> LabelFile:
-    if isinstance(given, Poses):
-        return LabelFile(given)
-    file = load_labels(given)
-    with reading(given, "a label file"):
-        return choose_video(file, "")
+    return LabelFile(given) if isinstance(given, Poses) else load_one_video(given)
 
 
 def _check_same_rate(poses: Poses, reference: Poses) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 from poseviewer.body.ground import estimate_ground
 from poseviewer.body.mapping import maps_onto_body, recipes
 from poseviewer.body.skeleton import Skeleton
-from poseviewer.formats.label_file import LabelFile, is_confirmed
+from poseviewer.formats.label_file import LabelFile
 from poseviewer.formats.matching import check_has_pixels, check_same_size, match_frames, video_key
 from poseviewer.formats.registry import load_labels
 from poseviewer.formats.text import reading
@@ -165,7 +165,7 @@ def _unused(source: Skeleton, target: Skeleton, chosen: Mapping[str, str]) -> li
 
 
 def _unmatched(poses: Poses, skeleton: Skeleton, chosen: Mapping[str, str]) -> dict[str, int]:
-    labelled = is_confirmed(poses).sum(0)
+    labelled = poses.confirmed.sum(0)
     unused = _unused(poses.skeleton, skeleton, chosen)
     return {poses.skeleton.landmarks[index]: int(labelled[index]) for index in unused if labelled[index]}
 

@@ -14,7 +14,7 @@ from poseviewer.estimation.per_frame import OnSearch
 from poseviewer.formats.calibration import load_camera
 from poseviewer.formats.label_file import LabelFile
 from poseviewer.formats.matching import choose_video
-from poseviewer.formats.registry import load_labels
+from poseviewer.formats.registry import load_one_video
 from poseviewer.labels.poses import Poses
 from poseviewer.labels.remap import to_body
 from poseviewer.priors.prior import Prior, load_prior
@@ -109,7 +109,7 @@ def lift(
 def _label_file(labels: Poses | LabelFile | StrPath, size: tuple[int, int] | None) -> LabelFile:
     if isinstance(labels, Poses):
         return LabelFile(labels)
-    return choose_video(labels if isinstance(labels, LabelFile) else load_labels(labels, size=size), "")
+    return choose_video(labels, "") if isinstance(labels, LabelFile) else load_one_video(labels, size)
 
 
 def _evidence(poses: Poses, fps: float | None) -> Poses:

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from poseviewer.formats.label_file import is_confirmed
 from poseviewer.labels.poses import Origin, Poses
 from poseviewer.labels.project import LABELS, Project
 from poseviewer.labels.results import ResultWriter
@@ -85,7 +84,7 @@ def tracked_beside(project: Project, video: int, person: int, frame: int, landma
         before, after = keys[keys < frame].max(initial=-1), keys[keys > frame].min(initial=END)
         return bool(((origin == Origin.TRACKED) & (labels.frame > before) & (labels.frame < after)).any())
 
-    is_key = is_confirmed(labels)
+    is_key = labels.confirmed
     return [landmark for landmark in landmarks if is_tracked(labels.origin[:, landmark], is_key[:, landmark])]
 
 

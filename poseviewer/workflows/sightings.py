@@ -13,13 +13,12 @@ from poseviewer.labels.boxes import Boxes, boxes_around
 from poseviewer.labels.poses import Origin, Poses
 from poseviewer.tracking.following import Sighting
 
-CONFIRMED = (Origin.MANUAL, Origin.ACCEPTED)
 # Labels belong to a found person if they lie this near on the whole, as a share of the box's longest side.
 _SAME_PERSON = 0.25
 
 
 def confirmed_xy(labels: Poses) -> np.ndarray:
-    return np.where(np.isin(labels.origin, CONFIRMED)[..., None], labels.xy, np.nan)
+    return np.where(labels.confirmed[..., None], labels.xy, np.nan)
 
 
 def seeds_from(labels: Poses) -> Boxes:

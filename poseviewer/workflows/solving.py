@@ -17,6 +17,7 @@ from poseviewer.estimation.geometric import estimate_focal
 from poseviewer.estimation.other_skeletons import with_body
 from poseviewer.estimation.per_frame import OnSearch, lift_frames
 from poseviewer.formats.calibration import fit_to_size
+from poseviewer.labels.people import check_height
 from poseviewer.labels.poses import Poses
 from poseviewer.labels.remap import to_body
 from poseviewer.support.errors import InputError
@@ -24,7 +25,6 @@ from poseviewer.support.parallel import parallel_stream
 from poseviewer.support.progress import SILENT, Progress
 from poseviewer.workflows.result import METHODS, Estimate
 
-_LEAST_HEIGHT_MM, _GREATEST_HEIGHT_MM = 300, 3000
 # A calibration's axis is taken for the vertical if the poses agree with it to within this angle.
 _AGREES = np.cos(np.radians(20))
 
@@ -37,10 +37,7 @@ def check_method(method: str) -> str:
 
 def check_heights(heights: Heights) -> None:
     for height in heights.values() if isinstance(heights, Mapping) else [heights]:
-        if height is not None and not _LEAST_HEIGHT_MM <= height <= _GREATEST_HEIGHT_MM:
-            raise InputError(
-                f"a height is in millimetres, from {_LEAST_HEIGHT_MM} to {_GREATEST_HEIGHT_MM}, not {height}"
-            )
+        check_height(height)
 
 
 def cameras_for(

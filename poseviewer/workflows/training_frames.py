@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from poseviewer.formats.label_file import LabelFile, is_confirmed
+from poseviewer.formats.label_file import LabelFile
 from poseviewer.labels.overview import DOUBTFUL_BELOW
 from poseviewer.labels.poses import Origin, Poses, Visibility
 from poseviewer.media.source import Media
@@ -37,7 +37,7 @@ class Clip:
     def labels(self) -> Poses:
         """Without estimates, and without copies, which are only a guess to start from."""
         poses = self.file.poses
-        kept = is_confirmed(poses) | (poses.origin == Origin.TRACKED)
+        kept = poses.confirmed | (poses.origin == Origin.TRACKED)
         labels = replace(
             poses,
             xy=np.where(kept[..., None], poses.xy, np.nan),

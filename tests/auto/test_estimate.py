@@ -146,7 +146,7 @@ def test_input_that_does_not_fit_the_video_is_refused(solo, tmp_path):
     save_landmark_csv(tmp_path / "late.csv", replace(solo, frame=solo.frame + 1000))
     for options, cause in (
         ({"frames": range(5000, 5001)}, "not a run of its frames"),
-        ({"detections": tmp_path / "late.csv"}, "late.csv: it has frame 1059"),
+        ({"detections": tmp_path / "late.csv"}, "late.csv: there is a pose in frame 1059"),
         ({"boxes": {}}, "no boxes"),
         ({"detections": solo, "boxes": SOLO / "boxes.csv"}, "one or the other"),
         ({"method": "silhouette", "stills": True}, "cannot take stills"),

@@ -19,6 +19,7 @@ from poseviewer.labels.poses import Origin, Poses, Visibility
 from poseviewer.media.opening import open_video
 from poseviewer.support.errors import InputError
 from poseviewer.support.progress import Cancelled, Progress
+from poseviewer.workflows.estimate import estimate
 
 
 def beliefs_about(masks, camera, fps=30):
@@ -126,6 +127,13 @@ def test_someone_who_never_uncovers_the_background_gets_no_made_up_poses(stage, 
     path = stage.film(tmp_path / "clip.mp4", map(stage.picture, stage.walk(60, 0, (0, -2000))[::3]))
     with pytest.raises(InputError, match="never leaves their place"):
         track(path, stage.camera)
+
+
+def test_evidence_that_the_method_cannot_use_is_not_passed_over_in_silence(stage, video):
+    result = estimate(
+        video, method="silhouette", camera=stage.camera, boxes={7: {0: Box(0, 0, 9, 9)}}, frames=range(7, 9)
+    )
+    assert result.warnings == ("The silhouette method does not use the boxes.",)
 
 
 def test_a_time_lapse_is_refused(stage, video):

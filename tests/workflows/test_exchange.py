@@ -13,7 +13,7 @@ from poseviewer.body.skeleton import BODY, COCO17, Joint
 from poseviewer.formats.calibration import load_camera
 from poseviewer.formats.capture.recording import Recording
 from poseviewer.formats.capture.trc import save_trc
-from poseviewer.formats.label_file import LabelFile
+from poseviewer.formats.label_file import LabelFile, Picture
 from poseviewer.formats.registry import load_labels, load_poses, save_labels, save_poses
 from poseviewer.labels import edits
 from poseviewer.labels.merging import resolve_dispute
@@ -155,6 +155,15 @@ def test_convert_refuses_media_that_the_labels_cannot_be_for(cli, labels, truth,
     for name, cause in (("small.json", "made for pictures of 640x360"), ("walk.trc", "only 3D")):
         assert cause in cli("convert", tmp_path / name, "--media", VIDEO, "-o", tmp_path / "out.csv").stderr
     assert not (tmp_path / "out.csv").exists()
+
+
+def test_lifted_poses_keep_the_names_of_their_pictures_and_people(cli, labels, tmp_path):
+    pictures = {0: Picture("beach.jpg", (1280, 720)), 1: Picture("park.jpg", (1280, 720))}
+    save_labels(tmp_path / "flat.json", LabelFile(labels.between(0, 2).of_person(0), pictures, {0: "Anna"}))
+    assert cli("lift", tmp_path / "flat.json", "--method", "taylor", "-o", tmp_path / "deep.json").exit_code == 0
+    lifted = load_labels(tmp_path / "deep.json")
+    assert (lifted.pictures, lifted.people) == (pictures, {0: "Anna"})
+    assert np.isfinite(lifted.poses.xyz).all()
 
 
 def test_a_training_set_holds_only_complete_frames_that_are_not_in_doubt(labels, tmp_path):

@@ -9,6 +9,7 @@ from typing import Any
 
 from poseviewer.formats.paths import split_choice
 from poseviewer.formats.text import MAX_SETTINGS_BYTES, read_text, reading
+from poseviewer.labels.people import HEIGHTS_MM
 from poseviewer.media.opening import VIDEO_SUFFIXES
 from poseviewer.priors.prior import KINDS as PRIOR_KINDS
 from poseviewer.support.errors import InputError
@@ -153,7 +154,7 @@ class _Reader:
             case "fps":
                 return _number(key, value, 0.01, 100_000)
             case "height":
-                return _number(key, value, 300, 3000)
+                return _number(key, value, *HEIGHTS_MM)
         return tuple(dict.fromkeys(self._choice(key, each) for each in _as_list(value)))
 
     def _choice(self, key: str, value: Any) -> str | int | Path:

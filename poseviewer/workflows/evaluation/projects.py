@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from poseviewer.formats.label_file import is_confirmed
 from poseviewer.labels.poses import Poses
 from poseviewer.labels.project import LABELS, TRUTH, Project
 from poseviewer.labels.remap import to_skeleton
@@ -51,7 +50,7 @@ def reference_of(project: Project, video: int, layer: str) -> Poses:
     """The truth, or those labels that a person decided on."""
     poses = project.read(video, layer)
     if layer == LABELS:
-        decided = is_confirmed(poses)[..., None]
+        decided = poses.confirmed[..., None]
         poses = replace(poses, xy=np.where(decided, poses.xy, np.nan), xyz=np.full_like(poses.xyz, np.nan))
     return as_reference(poses)
 
