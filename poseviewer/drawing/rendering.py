@@ -12,13 +12,13 @@ from poseviewer.drawing.images import painted
 from poseviewer.drawing.palette import PALETTES
 from poseviewer.drawing.scene import VIEWPOINTS
 from poseviewer.drawing.stills import STILL_SUFFIXES, save_still
+from poseviewer.formats.paths import protect_inputs
 from poseviewer.labels.poses import Poses
 from poseviewer.labels.project import SUFFIX, Project
-from poseviewer.media.images import IMAGE_SUFFIXES
 from poseviewer.media.opening import open_video
 from poseviewer.media.writing import WRITABLE_SUFFIXES, write_video
 from poseviewer.support.errors import InputError
-from poseviewer.support.files import StrPath, check_output
+from poseviewer.support.files import StrPath
 from poseviewer.support.progress import SILENT, Progress
 from poseviewer.voting.source import VoteSource
 from poseviewer.workflows.export import find_video
@@ -65,7 +65,7 @@ def render(
     ensure_application()
     with _footage(media, video, fps, poses, truth, camera) as footage:
         files = [path for path in (poses, truth, camera) if not isinstance(path, Poses)]
-        check_output(output, [media, footage.media.path, *files], inside=IMAGE_SUFFIXES)
+        protect_inputs(output, [media, footage.media.path, *files])
         if person is not None and person not in footage.poses.people:
             raise InputError(f"there is no person {person}", media)
         if plot:

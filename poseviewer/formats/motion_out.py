@@ -10,8 +10,9 @@ from poseviewer.body.skeleton import BODY, ROOT, Joint
 from poseviewer.formats.capture.recording import Recording
 from poseviewer.formats.label_file import LabelFile
 from poseviewer.formats.limits import check_points
-from poseviewer.labels.poses import DEFAULT_FPS, Poses
+from poseviewer.labels.poses import Poses
 from poseviewer.labels.remap import to_body
+from poseviewer.media import DEFAULT_FPS
 from poseviewer.support.errors import InputError
 from poseviewer.support.files import StrPath
 

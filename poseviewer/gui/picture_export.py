@@ -7,13 +7,12 @@ from PySide6.QtWidgets import QCheckBox, QFileDialog, QGraphicsView, QMenu, QWid
 
 from poseviewer.drawing.orbit import Orbit
 from poseviewer.drawing.stills import save_still
+from poseviewer.formats.paths import protect_inputs
 from poseviewer.gui.dialogs import Dialog, ask_for_target, home_folder, with_ending
 from poseviewer.gui.picture import Picture
 from poseviewer.gui.state import AppState
 from poseviewer.gui.theme import palette
 from poseviewer.gui.widgets import choice, column, form, without_mnemonics
-from poseviewer.media.images import IMAGE_SUFFIXES
-from poseviewer.support.files import check_output
 from poseviewer.support.progress import Progress
 
 _PIXELS_PER_UNIT = 2
@@ -35,7 +34,7 @@ def save_view(state: AppState, view: Picture | QGraphicsView, path: Path) -> Non
 
 def _check_target(state: AppState, path: Path) -> None:
     if project := state.project:
-        check_output(path, map(project.videos.path, project.videos.ids), inside=IMAGE_SUFFIXES)
+        protect_inputs(path, map(project.videos.path, project.videos.ids))
 
 
 class PictureMenu(QMenu):

@@ -8,8 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from poseviewer.body.skeleton import Skeleton
-
-DEFAULT_FPS = 30.0
+from poseviewer.media import DEFAULT_FPS
 
 
 class Visibility(IntEnum):

@@ -9,8 +9,9 @@ from pathlib import Path
 import numpy as np
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
+from poseviewer.media import DEFAULT_FPS
 from poseviewer.media.fingerprint import folder_fingerprint
-from poseviewer.media.source import DEFAULT_FPS, MAX_PIXELS, Media, check_picture_size
+from poseviewer.media.source import MAX_PIXELS, Media, check_picture_size
 from poseviewer.support.errors import InputError
 
 IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".avif", ".pgm", ".ppm")

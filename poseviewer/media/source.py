@@ -12,6 +12,7 @@ from typing import Protocol, Self
 
 import numpy as np
 
+from poseviewer.media import DEFAULT_FPS
 from poseviewer.media.cache import ByteCache
 from poseviewer.support.errors import InputError
 from poseviewer.support.progress import Cancelled
@@ -19,7 +20,6 @@ from poseviewer.support.progress import Cancelled
 CACHE_BYTES = 512 * 2**20
 MAX_PIXELS = 80_000_000
 MAX_SIDE = 16_384
-DEFAULT_FPS = 30.0
 
 # A move of more frames than this is a jump, which says nothing about where the user goes next.
 _LONGEST_STEP = 12

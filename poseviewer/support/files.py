@@ -4,7 +4,7 @@ import errno
 import os
 import shutil
 import uuid
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -29,15 +29,10 @@ def atomic_output(path: StrPath) -> Iterator[Path]:
         shutil.rmtree(folder, ignore_errors=True)
 
 
-def check_output(output: StrPath, inputs: Iterable[StrPath | None], inside: Container[str] = ()) -> None:
-    """Refuse, before any long work, an output that is one of the inputs or cannot be written.
-
-    `inside` holds the endings of the files that are read from an input which is a folder.
-    """
+def check_output(output: StrPath, inputs: Iterable[StrPath | None]) -> None:
+    """Refuse, before any long work, an output that is one of the inputs or cannot be written."""
     target = Path(output)
-    places = [target, target.parent] if target.suffix.lower() in inside else [target]
-    existing = [path for path in inputs if path is not None and Path(path).exists()]
-    if target.exists() and any(place.samefile(path) for place in places for path in existing):
+    if target.exists() and any(p is not None and Path(p).exists() and target.samefile(p) for p in inputs):
         raise InputError("this is also an input, and inputs are never overwritten", target)
     if not target.parent.is_dir():
         raise InputError("its folder does not exist", target)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from poseviewer.labels.overview import DOUBTFUL_BELOW
-from poseviewer.labels.poses import Origin, Poses, Visibility
+from poseviewer.labels.poses import CONFIRMED, Origin, Poses, Visibility
 from poseviewer.tracking.histories import (
     History,
     doubts,
@@ -119,7 +119,7 @@ def _swaps(history: History) -> Iterator[_Suspicion]:
     everywhere = np.arange(len(apart))
     each = np.array([_swapped_rows(history, everywhere, pair[None], _NEIGHBOURS_SECONDS) for pair in pairs]).T
     # Tracking glides smoothly into a key that was labelled back to front, so the keys are also compared alone.
-    keys = np.flatnonzero(np.isin(history.origin[:, pairs.ravel()], (Origin.MANUAL, Origin.ACCEPTED)).all(1))
+    keys = np.flatnonzero(np.isin(history.origin[:, pairs.ravel()], CONFIRMED).all(1))
     facing = (apart > _CLEARLY_APART).all(1)
     whole = (_swapped_rows(history, keys, pairs, _LONGEST_SWAP_SECONDS) & facing) | (
         each.sum(1) > max(2, len(pairs) / 2)

@@ -9,11 +9,10 @@ import numpy as np
 
 from poseviewer.body.measures import body_height, person_size
 from poseviewer.body.skeleton import BODY, Skeleton
-from poseviewer.labels.poses import Origin, Poses, Visibility
+from poseviewer.labels.poses import Poses, Visibility
 from poseviewer.media.source import Media
 
 DIRECTIONS = ("both", "between", "forward", "backward")
-KEY_ORIGINS = (Origin.MANUAL, Origin.ACCEPTED)
 # No track runs further than this from its key, which bounds the memory and time of one stretch.
 MAX_REACH = 600
 
@@ -75,7 +74,7 @@ class Keys:
     """What a user has decided about one person: positions, and marks without one."""
 
     def __init__(self, labels: Poses, media: Media) -> None:
-        decided = np.isin(labels.origin, KEY_ORIGINS)
+        decided = labels.confirmed
         rows = decided.any(1)
         self._media = media
         self.skeleton, self.frames, self.decided = labels.skeleton, labels.frame[rows], decided[rows]

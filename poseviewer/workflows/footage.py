@@ -9,12 +9,11 @@ from poseviewer.body.ground import Ground, estimate_ground
 from poseviewer.body.mapping import maps_onto_body
 from poseviewer.body.skeleton import BODY
 from poseviewer.formats.calibration import load_camera
-from poseviewer.formats.registry import load_poses
+from poseviewer.formats.registry import poses_for
 from poseviewer.labels.poses import Poses
 from poseviewer.labels.project import TRUTH, Project, default_name
 from poseviewer.labels.remap import to_body
 from poseviewer.media.source import Media
-from poseviewer.support.errors import InputError
 from poseviewer.support.files import StrPath
 from poseviewer.workflows.setting import camera_of, ground_of
 
@@ -52,14 +51,7 @@ class Footage:
 
 
 def _loaded(given: Poses | StrPath | None, media: Media) -> Poses:
-    if given is None:
-        return Poses.empty(BODY)
-    poses, path = (given, None) if isinstance(given, Poses) else (load_poses(given, media), given)
-    if len(poses) and poses.frame[-1] >= len(media):
-        raise InputError(
-            f"it has a pose in frame {poses.frame[-1]}, but {media.path.name} ends at {len(media) - 1}", path
-        )
-    return poses
+    return Poses.empty(BODY) if given is None else poses_for(given, media)
 
 
 def _has_body(poses: Poses) -> bool:

@@ -15,7 +15,6 @@ from poseviewer.support.errors import InputError
 from poseviewer.support.files import StrPath
 from poseviewer.support.progress import SILENT, Progress
 from poseviewer.tracking.propagation import Propagator, overlay
-from poseviewer.tracking.stretches import KEY_ORIGINS
 from poseviewer.voting.source import VoteSource
 
 
@@ -41,7 +40,7 @@ def propagate(
         chosen = [poses.skeleton.index(name) for name in landmarks] if landmarks else None
         propagator = Propagator(video, flow, _source(model))
         tracked = propagator.propagate(poses, direction, people or None, chosen, progress=progress)
-        kept = np.isin(poses.origin, KEY_ORIGINS) | (poses.visibility == Visibility.OUTSIDE)
+        kept = poses.confirmed | (poses.visibility == Visibility.OUTSIDE)
         merged = overlay(poses, tracked, replace(poses, origin=np.where(kept, poses.origin, Origin.NONE)))
         return replace(merged, time=video.timestamps[merged.frame])
 
@@ -52,7 +51,7 @@ def _check(poses: Poses, path: StrPath | None, landmarks: Sequence[str], people:
         raise InputError(f"there is no landmark {unknown[0]!r}; the skeleton has {', '.join(names)}", path)
     if absent := sorted(set(people) - set(poses.people)):
         raise InputError(f"person {absent[0]} has no labels", path)
-    if not (np.isin(poses.origin, KEY_ORIGINS) & np.isfinite(poses.xy[..., 0])).any():
+    if not (poses.confirmed & np.isfinite(poses.xy[..., 0])).any():
         raise InputError("there is no manual or accepted 2D point to track from", path)
 
 

@@ -109,3 +109,8 @@ def test_bad_requests_get_one_line_and_write_nothing(cli, tmp_path, options, nam
     assert result.exit_code == 1
     assert cause in result.output
     assert list(tmp_path.iterdir()) == [video]
+
+
+def test_a_picture_of_an_input_folder_is_not_overwritten(cli, tmp_path):
+    Image.new("RGB", (32, 32)).save(tmp_path / "0.png")
+    assert "never overwritten" in cli("render", tmp_path, "-o", tmp_path / "0.png").output

@@ -70,13 +70,6 @@ def test_an_input_is_refused_as_output_under_another_name(tmp_path):
         check_output(tmp_path / "nowhere" / "out.csv", [])
 
 
-def test_a_picture_in_an_input_folder_is_an_input(tmp_path):
-    (tmp_path / "0.png").write_bytes(b"frame")
-    with pytest.raises(InputError, match="never overwritten"):
-        check_output(tmp_path / "0.png", [tmp_path], inside=(".png",))
-    check_output(tmp_path / "out.csv", [tmp_path], inside=(".png",))
-
-
 def test_a_file_past_its_limit_is_refused(tmp_path):
     (tmp_path / "big").write_bytes(bytes(2**20 + 1))
     with pytest.raises(InputError, match="limit of 1 MB"):

@@ -17,7 +17,6 @@ _MOST_BRIDGED_FRAMES = 500
 _EXTENT = 1.55
 # How long a detector's mistake lasts, in seconds, and so how far a correction carries.
 _MISTAKE_LASTS = 0.12
-_CONFIRMED = (Origin.MANUAL, Origin.ACCEPTED)
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +68,7 @@ class Track:
         poses.xy[surer], poses.origin[surer] = given.xy[surer], Origin.ESTIMATED
         poses.confidence[surer] = np.nan_to_num(given.confidence[surer], nan=0.9)
 
-        confirmed = np.isin(given.origin, _CONFIRMED)
+        confirmed = given.confirmed
         if not stills:
             _carry_corrections(poses, np.where(confirmed[..., None], given.xy - poses.xy, np.nan), track.movable)
         for column in ("xy", "confidence", "visibility", "origin"):
