@@ -17,7 +17,7 @@ QT_PACKAGES = [
     "libxcb-icccm4", "libxcb-image0", "libxcb-keysyms1", "libxcb-randr0", "libxcb-render-util0", "libxcb-shape0",
     "libxkbcommon-x11-0",
 ]  # fmt: skip
-SCREEN_PACKAGES = ["xauth", "xvfb"]
+SCREEN_PACKAGES = ["xvfb"]
 
 
 def run(*command: str | Path, cwd: Path | None = CHECKOUT) -> None:
@@ -56,18 +56,13 @@ def install(testing: bool) -> None:
     record.write_bytes(requirements)
 
 
-def test(pytest_arguments: list[str]) -> None:
-    screen = ["xvfb-run", "-a", "-s", "-screen 0 1920x1200x24"] if shutil.which("xvfb-run") else []
-    run(*screen, PROGRAMS / "pytest", "-q", "-n", "auto", "--dist", "loadfile", *pytest_arguments)
-
-
 def main(arguments: list[str]) -> None:
     if sys.version_info < (3, 11):  # noqa: UP036 (this script runs before pip can check)
         sys.exit("poseviewer needs Python 3.11 or later.")
     testing = arguments[:1] == ["--test"]
     install(testing)
     if testing:
-        test(arguments[1:])
+        run(PROGRAMS / "pytest", "-q", "-n", "auto", "--maxprocesses", "4", "--dist", "loadfile", *arguments[1:])
     else:
         run(PROGRAMS / "poseviewer", *arguments, cwd=None)
 

@@ -1,4 +1,5 @@
 import os
+import shutil
 import sys
 from pathlib import Path
 
@@ -9,8 +10,8 @@ from poseviewer.cli.main import main
 
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
-if sys.platform == "linux" and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
-    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+# Windows that share a screen take each other's keys, so each test process has its own: Xvfb, or Qt's unseen one.
+os.environ["QT_QPA_PLATFORM"] = "xcb" if sys.platform == "linux" and shutil.which("Xvfb") else "offscreen"
 
 
 @pytest.fixture(scope="session")

@@ -121,7 +121,7 @@ class Search:
         unboxed = np.where(evidence.boxed, 0, 1e9).astype(np.float32)
         self.target = kernels.Target(evidence.table.ravel(), focal, width, height, unboxed, *costs)
         count, dimensions, particles = len(anchors), len(self.space.low), settings.particles
-        self.swarms = kernels.Swarms(
+        self.swarms = kernels.Swarms(  # type: ignore[call-arg]
             *np.empty((3, count, dimensions, particles), np.float32),
             np.empty((count, particles), np.float32),
             np.zeros((count, dimensions), np.float32),

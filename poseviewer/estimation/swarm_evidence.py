@@ -58,7 +58,7 @@ def gather_evidence(maps: VoteMaps, box: Box, camera: Camera) -> Evidence:
     has_evidence = maps.has_evidence
     for landmark in np.flatnonzero(has_evidence):
         shares = cv2.remap(window_shares(maps.density[landmark], radius), columns, rows, cv2.INTER_LINEAR)
-        table[landmark, 1:-1, 1:-1] = cv2.log(1 + shares[1:-1, 1:-1] / _STRAY_SHARE)
+        table[landmark, 1:-1, 1:-1] = cv2.log(1 + shares[1:-1, 1:-1] / _STRAY_SHARE)  # type: ignore[arg-type]
     table /= max(has_evidence.sum(), 1)
     return Evidence(table, to_camera, focal, (extent * focal).astype(np.float32), has_evidence)
 

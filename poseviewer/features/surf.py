@@ -81,7 +81,7 @@ def _orient(integral: np.ndarray, xy: np.ndarray, scale: np.ndarray, weights: np
                     whole = _box_sum(integral, left, top, 2 * half, 2 * half)
                     dx = whole - np.float32(2) * _box_sum(integral, left, top, half, 2 * half)
                     dy = whole - np.float32(2) * _box_sum(integral, left, top, 2 * half, half)
-                    direction = min(int(_turns(dx, dy) * _ANGLE_BINS), _ANGLE_BINS - 1)
+                    direction = min(int(_turns(dx, dy) * _ANGLE_BINS), _ANGLE_BINS - 1)  # type: ignore[arg-type]
                     sums[direction, 0] += weights[i, j] * dx
                     sums[direction, 1] += weights[i, j] * dy
         x = y = best_x = best_y = 0.0

@@ -64,7 +64,7 @@ class Observations:
         place, radius = (values[order].astype(np.float16).astype(np.float32) for values in (place, radius))
         weight = np.zeros((len(word), poses.shape[1]), np.uint8)
         found = cls(start, example[order].astype(np.int32), place, radius, weight, poses, heights)
-        parallel_map(lambda w: found._learn_weights(found.rows(w), half), np.flatnonzero(np.diff(start)))
+        parallel_map(lambda w: found._learn_weights(found.rows(w), half), np.flatnonzero(np.diff(start)).tolist())
         return found
 
     @property

@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, fields, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 
@@ -210,7 +210,7 @@ def _named(videos: list[Path]) -> dict[str, Path]:
     }
 
 
-def _is_path(value: object) -> bool:
+def _is_path(value: object) -> TypeGuard[StrPath]:
     return isinstance(value, os.PathLike) or (isinstance(value, str) and split_choice(value)[0].exists())
 
 

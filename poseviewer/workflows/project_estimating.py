@@ -38,7 +38,7 @@ def estimate_in_project(
     """
     span = frames or range(project.videos[video].frames)
     labels = project.read(video, LABELS, span.start, span.stop)
-    who = {} if everyone or method == "silhouette" else _who_to_follow(project, video, span, labels)
+    who: dict[str, Any] = {} if everyone or method == "silhouette" else _who_to_follow(project, video, span, labels)
     people = sorted({person for boxes in who.values() for frame in boxes.values() for person in frame}) or None
     writer = ResultWriter(project, video, method, identified=bool(who))
     with project.videos.open(video) as media:
