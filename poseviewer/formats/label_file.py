@@ -114,11 +114,6 @@ class LabelFile:
         return replace(self, poses=poses, pictures=pictures, image_ids=image_ids)
 
 
-def is_confirmed(poses: Poses) -> np.ndarray:
-    """(N, L): the points that a person placed or accepted."""
-    return (poses.origin == Origin.MANUAL) | (poses.origin == Origin.ACCEPTED)
-
-
 def has_only_3d(poses: Poses) -> bool:
     return bool(np.isnan(poses.xy).all() and np.isfinite(poses.xyz).any())
 

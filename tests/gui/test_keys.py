@@ -18,6 +18,7 @@ def rows(dialog):
 
 def test_only_actions_with_a_key_are_listed_and_can_be_searched(dialog):
     assert all(keys for _, keys in rows(dialog))
+    assert ("Next candidate", "Down") in rows(dialog)
     QTest.keyClicks(dialog.search, "OCCL")
     assert rows(dialog) == [("Occluded", "Q")]
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QCheckBox, QComboBox, QRadioButton, QSpinBox, QWidget
 
-from poseviewer.formats.label_file import LabelFile, is_confirmed
+from poseviewer.formats.label_file import LabelFile
 from poseviewer.formats.matching import choose_video, video_key
 from poseviewer.formats.registry import load_labels
 from poseviewer.gui.dialogs import Dialog
@@ -46,7 +46,7 @@ class ImportDialog(Dialog):
         self.landmarks: dict[str, str] = {}
 
         self.kinds = {kind: QRadioButton(text) for kind, text in _KINDS.items()}
-        labelled, exists = is_confirmed(file.poses), file.poses.exists
+        labelled, exists = file.poses.confirmed, file.poses.exists
         predicted = file.poses.origin == Origin.ESTIMATED
         said: Kind | None = (
             "labels" if (labelled == exists).all() else "predictions" if (predicted == exists).all() else None

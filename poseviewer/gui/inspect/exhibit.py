@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from poseviewer.body.box import Box
-from poseviewer.labels.poses import Origin, Poses, Visibility
+from poseviewer.labels.poses import CONFIRMED, Origin, Poses, Visibility
 from poseviewer.labels.remap import to_skeleton
 from poseviewer.support.progress import Progress
 from poseviewer.voting.model import Model
@@ -43,7 +43,7 @@ class Subject:
 
     def _labels_in(self, box: Box) -> np.ndarray | None:
         """The truth, or else what the user decided, of the person in the box. Their numbers need not agree."""
-        for poses, origins in ((self.truth, list(Origin)), (self.poses, [Origin.MANUAL, Origin.ACCEPTED])):
+        for poses, origins in ((self.truth, list(Origin)), (self.poses, list(CONFIRMED))):
             known = np.isin(poses.origin, origins) & (poses.visibility != Visibility.OUTSIDE)
             labels = to_skeleton(replace(poses, xy=np.where(known[..., None], poses.xy, np.nan)), self.source.skeleton)
             overlaps = [box.overlap(own) if (own := Box.around(xy)) else 0 for xy in labels.xy]

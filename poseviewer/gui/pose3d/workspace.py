@@ -58,6 +58,10 @@ class Pose3DWorkspace(Workspace):
         self.setLayout(column(panel(bar, "header"), self._stack, spacing=0, growing=[self._stack]))
         self.show_page("Motion")
 
+    def build_pages(self) -> None:
+        for name in _PAGES:
+            self.page(name)
+
     def page(self, name: str) -> Page:
         """Built when it is first asked for."""
         if name not in self._pages:
