@@ -1,5 +1,7 @@
 """What tells one person from another, and where their landmarks have moved since the last frame."""
 
+from collections.abc import Iterable
+
 import cv2
 import numpy as np
 
@@ -11,6 +13,9 @@ _ALONG = np.array([0.2, 0.4, 0.6, 0.8])[:, None, None]
 _BANDS = 3  # from top to bottom, so that a red shirt is not taken for red trousers
 _LEVELS = 6
 _STIRRED = 6  # levels; noise and compression stay below it
+_COARSE_SIDE = 64  # cells along the picture's shorter side, where change is looked for
+_CHANGED = 14  # levels in such a cell
+_FEWEST_CHANGED = 4  # cells; the smallest person who can be found covers several times as many
 _FLOW_SIDE = 96  # the box's longest side where flow is measured
 _STRAY = 0.08  # of that side: how much further than most a landmark is believed to have moved
 
@@ -46,7 +51,21 @@ def stirred(before: np.ndarray, after: np.ndarray, xy: np.ndarray) -> bool:
     x, y = np.rint(xy[np.isfinite(xy[:, 0])]).astype(int).T[..., None, None]
     rows, columns = (y + steps[:, None]).clip(0, after.shape[0] - 1), (x + steps).clip(0, after.shape[1] - 1)
     change = abs(after[rows, columns].astype(int) - before[rows, columns]).mean((1, 2, 3))
-    return np.count_nonzero(change > _STIRRED) >= 2
+    return bool(np.count_nonzero(change > _STIRRED) >= 2)
+
+
+def changed_outside(before: np.ndarray, after: np.ndarray, boxes: Iterable[Box]) -> bool:
+    """Whether someone may have come or moved anywhere but in the boxes."""
+    if before.shape != after.shape:
+        return True
+    cell = max(min(after.shape[:2]) // _COARSE_SIDE, 1)
+    rows, columns = after.shape[0] // cell, after.shape[1] // cell
+    change = cv2.absdiff(before, after)[: rows * cell, : columns * cell]
+    changed = cv2.resize(change, (columns, rows), interpolation=cv2.INTER_AREA).max(-1) > _CHANGED
+    for x, y, width, height in boxes:
+        left, top, right, bottom = (max(round(side / cell), 0) for side in (x, y, x + width, y + height))
+        changed[top:bottom, left:right] = False
+    return bool(np.count_nonzero(changed) >= _FEWEST_CHANGED)
 
 
 def carry(before: np.ndarray, after: np.ndarray, xy: np.ndarray, box: Box, expected: np.ndarray) -> np.ndarray:

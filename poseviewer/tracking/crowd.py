@@ -5,14 +5,17 @@ in front. Each answer therefore goes to the track whose colours and path it fits
 coasts along its path until its person shows again.
 """
 
-from collections.abc import Container, Iterable, Sequence
-from dataclasses import dataclass, field
+from collections import deque
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from poseviewer.body.box import Box
-from poseviewer.support.parallel import parallel_map
+from poseviewer.support.parallel import parallel_map, parallel_stream
 from poseviewer.tracking.appearance import carry, colours_of, likeness, stirred
 from poseviewer.voting.source import Observation, VoteSource, covered, same_person, settle
 
@@ -23,6 +26,8 @@ _ALIKE = 0.5  # the likeness that it takes to be recognised after being lost
 _MOST_REMEMBERED = 50
 _SURELY_SOMEONE = 0.77
 _WORST_COST = 1.0
+_AT_EASE = 0.85  # the certainty from which a search or a fresher box is unlikely to see a person any better
+_SLOW = 0.015  # of a person's size, each frame
 
 
 class Look(NamedTuple):
@@ -64,9 +69,14 @@ class Track:
         certainty = (self.certainties + self.last.observation.certainty) / self.seen
         return self.seen + self.traced >= fewest and (certainty >= _SURELY_SOMEONE or self.stirred >= fewest)
 
-    def expected(self) -> Box:
-        """The last box, moved on along the path to the coming frame."""
-        dx, dy = (self.velocity * min(self.missed + 1, _COAST)).tolist()
+    def steady(self) -> bool:
+        """Whether the person is seen well and moves slowly."""
+        speed = np.linalg.norm(self.velocity) / self.last.tight.longest_side
+        return bool(self.seen > 4 and speed < _SLOW and self.last.observation.certainty >= _AT_EASE)
+
+    def expected(self, ahead: int = 1) -> Box:
+        """The last box, moved on along the path to the coming frame, or one further `ahead`."""
+        dx, dy = (self.velocity * min(self.missed + ahead, _COAST)).tolist()
         return self.last.tight._replace(x=self.last.tight.x + dx, y=self.last.tight.y + dy)
 
     def cost(self, look: Look) -> float:
@@ -98,6 +108,26 @@ class Track:
         self.last, self.missed, self.seen = look, 0, self.seen + 1
 
 
+def _seek(source: VoteSource, track: Track, before: np.ndarray | None, images: Sequence[np.ndarray]) -> Look | None:
+    """Look for the track's person in the last of the images, which follow on the one `before`."""
+    last, pose = track.last, track.last.observation.xy
+    if track.missed or before is None:
+        pose = pose + track.expected(len(images)).centre - last.tight.centre
+    else:
+        for earlier, later in pairwise([before, *images]):
+            pose = carry(earlier, later, pose, Box.around(pose) or last.tight, track.velocity)
+    box = Box.around(pose) or last.tight
+    # Estimates fall a little short of the extremes, which would add up from frame to frame.
+    return look_at(source, images[-1], box.padded(0.015 * box.longest_side), pose=pose)
+
+
+def _begun(tasks: list[Callable[[], Look | None]]) -> Iterator[Look | None]:
+    """The tasks' results. Other threads start on them at once: asking for an empty first task sets the stream going."""
+    results = parallel_stream(lambda task: task(), [lambda: None, *tasks], ahead=len(tasks) + 1)
+    next(results)
+    return results
+
+
 class Crowd:
     """Takes frames one after the other, forwards or backwards in time."""
 
@@ -105,6 +135,8 @@ class Crowd:
         self._source = source
         self._image: np.ndarray | None = None
         self.tracks: dict[int, Track] = {}
+        # For each coming frame, the people who are already being looked for, and what will be seen of them.
+        self._coming: deque[tuple[list[int], Iterator[Look | None]]] = deque()
 
     @property
     def visible(self) -> dict[int, Look]:
@@ -123,10 +155,37 @@ class Crowd:
         """Near someone else, the change may be theirs."""
         looks = self.visible
         for person, look in looks.items():
-            near = look.tight.padded(0.25 * look.tight.longest_side)
             surer = (other for other in looks.values() if other.observation.certainty > look.observation.certainty)
-            if not any(near.overlap(other.tight.padded(0.25 * other.tight.longest_side)) for other in surer):
+            if not any(_near(look, other) for other in surer):
                 self.tracks[person].stirred += stirred(earlier, image, look.observation.xy)
+
+    def look_ahead(self, images: Sequence[np.ndarray], known: Sequence[Container[int]]) -> None:
+        """Start looking in the images of the next steps all at once, so that one person can keep several cores busy.
+
+        Beyond the first image, this is only for people who are in sight and clear of others, and, if the source
+        depends on a good box, steady. The rest need each step's outcome before the next. Nobody is sought where they
+        are `known`.
+        """
+        sought = [replace(track) for track in self.tracks.values() if track.missed < _COAST]
+        forgiving = getattr(self._source, "settles_itself", False)
+        clear = [
+            track
+            for track in sought
+            if not track.missed
+            and (forgiving or track.steady())
+            and not any(_near(track.last, other.last) for other in sought if other is not track)
+        ]
+        due = [
+            [track for track in (clear if n else sought) if track.person not in skip] for n, skip in enumerate(known)
+        ]
+        looks = _begun(
+            [
+                partial(_seek, self._source, track, self._image, images[:ahead])
+                for ahead, tracks in enumerate(due, 1)
+                for track in tracks
+            ]
+        )
+        self._coming = deque(([track.person for track in tracks], islice(looks, len(tracks))) for tracks in due)
 
     def step(self, image: np.ndarray, found: Sequence[Look] = (), known: dict[int, Look] | None = None) -> list[Look]:
         """Move on to this image, in which a detector `found` some people and others are `known` for certain.
@@ -136,18 +195,9 @@ class Crowd:
         known = known or {}
         before, self._image = self._image, image
         free = [track for person, track in self.tracks.items() if person not in known]
-
-        def follow(track: Track) -> Look | None:
-            last = track.last
-            if track.missed or before is None:
-                pose = last.observation.xy + track.expected().centre - last.tight.centre
-            else:
-                pose = carry(before, image, last.observation.xy, last.tight, track.velocity)
-            box = Box.around(pose) or last.tight
-            # Estimates fall a little short of the extremes, which would add up from frame to frame.
-            return look_at(self._source, image, box.padded(0.015 * box.longest_side), pose=pose)
-
-        followed = parallel_map(follow, [track for track in free if track.missed < _COAST])
+        early, coming = self._coming.popleft() if self._coming else ([], iter(()))
+        late = [track for track in free if track.missed < _COAST and track.person not in early]
+        followed = [*parallel_map(lambda track: _seek(self._source, track, before, [image]), late), *coming]
         looks = _distinct([*filter(None, followed), *found], known.values())
         given = {free[track].person: looks[look] for track, look in _assign(free, looks)} | known
         for person, look in known.items():
@@ -168,6 +218,16 @@ class Crowd:
                 newcomers.append(look)
         return newcomers
 
+    def ground_of(self, frames: int) -> list[Box] | None:
+        """Boxes that should hold everyone for so many frames more. None unless all are being followed with ease."""
+        tracks = [track for track in self.tracks.values() if track.missed < _COAST]
+        if not tracks or any(
+            track.missed or track.seen <= frames or track.last.observation.certainty < _AT_EASE for track in tracks
+        ):
+            return None
+        boxes = (box for track in tracks for box in (track.last.tight, track.expected(frames)))
+        return [box.padded(0.35 * box.longest_side) for box in boxes]
+
     def forget_the_long_gone(self, keep: Container[int]) -> None:
         lost = [track for track in self.tracks.values() if track.missed and track.person not in keep]
         for rank, track in enumerate(sorted(lost, key=lambda track: track.missed)):
@@ -177,6 +237,11 @@ class Crowd:
 
 def _touch(first: Look, second: Look) -> bool:
     return first.tight.overlap(second.tight) > 0.05
+
+
+def _near(first: Look, second: Look) -> bool:
+    a, b = (look.tight.padded(0.25 * look.tight.longest_side) for look in (first, second))
+    return a.overlap(b) > 0
 
 
 def _distinct(looks: list[Look], taken: Iterable[Look]) -> list[Look]:

@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Generator, Iterator
 from contextlib import closing
-from itertools import count
+from itertools import count, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -13,12 +13,15 @@ from poseviewer.labels.boxes import Boxes
 from poseviewer.media.source import Media
 from poseviewer.support.parallel import parallel_stream
 from poseviewer.support.progress import SILENT, Progress
+from poseviewer.tracking.appearance import changed_outside
 from poseviewer.tracking.crowd import Crowd, Look, look_at, look_of
 from poseviewer.voting.source import Observation, VoteSource, same_person
 from poseviewer.voting.strategies import Strategy
 
 # The whole frame is searched this often. As many frames are held back, so that a newcomer can be traced to their entry.
 SEARCH_EVERY = 12
+_SEARCH_ANYWAY = 4 * SEARCH_EVERY  # however little has happened
+_AT_ONCE = 2  # frames looked at side by side; fixed, since results must not depend on the number of threads
 _STIRRING = 5  # frames over which movement is looked for
 _FEWEST_SIGHTINGS = 3  # of someone who is to be believed
 
@@ -97,6 +100,13 @@ class _Frame(NamedTuple):
     looks: dict[int, Look]
 
 
+class _Prepared(NamedTuple):
+    number: int
+    image: np.ndarray
+    found: list[Look]
+    known: dict[int, Look]
+
+
 def _one_after_another(
     media: Media, source: VoteSource, span: range, seeds: Boxes, strategy: Strategy | None, progress: Progress
 ) -> Generator[tuple[int, _People], None, None]:
@@ -151,11 +161,17 @@ def _walk(
     believed: set[int] = set()
     everyone = {person for people in seeds.values() for person in people}
 
-    def prepare(item: tuple[int, np.ndarray]) -> tuple[int, np.ndarray, list[Look], dict[int, Look]]:
+    # For a coming search: the picture at the one before, and where in it the people who were followed may move.
+    calm: dict[int, tuple[np.ndarray, list[Box]]] = {}
+
+    def prepare(item: tuple[int, np.ndarray]) -> _Prepared:
         frame, image = item
         known = _looks_in(source, image, traced.get(frame, {}), 1) | _looks_in(source, image, seeds.get(frame, {}), 3)
         due = (frame - frames.start) % SEARCH_EVERY == 0 or frame == frames[-1]
-        return frame, image, _search(source, image) if due else [], known
+        if frame in calm:
+            earlier, ground = calm.pop(frame)
+            due = changed_outside(earlier, image, ground)
+        return _Prepared(frame, image, _search(source, image) if due else [], known)
 
     def release() -> _Frame:
         frame = held.popleft()
@@ -164,8 +180,7 @@ def _walk(
         believed.update(set(frame.looks) - doubted)
         return frame._replace(looks={person: look for person, look in frame.looks.items() if person not in doubted})
 
-    prepared = parallel_stream(prepare, _numbered(media, frames), ahead=SEARCH_EVERY // 2)
-    for frame, image, found, known in progress.track(prepared, len(frames), "Following people"):
+    def advance(frame: int, image: np.ndarray, found: list[Look], known: dict[int, Look]) -> None:
         absent = {person for person, track in crowd.tracks.items() if track.missed}
         newcomers = crowd.step(image, found, known)
         if seeds:
@@ -179,9 +194,25 @@ def _walk(
         if held and not seeds:
             crowd.note_who_stirred(held[-min(len(held), _STIRRING)].image, image)
         held.append(_Frame(frame, image, crowd.visible))
-        if len(held) > SEARCH_EVERY:
-            yield release()
         crowd.forget_the_long_gone(keep=everyone)
+        searched = frame + SEARCH_EVERY - frames.start
+        if searched % SEARCH_EVERY == 0 and searched % _SEARCH_ANYWAY and (ground := crowd.ground_of(SEARCH_EVERY)):
+            calm[frame + SEARCH_EVERY] = image, ground
+
+    # No further ahead, or a frame would be prepared before the one SEARCH_EVERY earlier has had its say in `calm`.
+    stream = parallel_stream(prepare, _numbered(media, frames), ahead=SEARCH_EVERY - 2 * _AT_ONCE + 1)
+    prepared = iter(progress.track(stream, len(frames), "Following people"))
+    # The first frame goes alone, so that each search falls on the frame that the next group starts from.
+    group = list(islice(prepared, 1))
+    while group:
+        crowd.look_ahead([one.image for one in group], [one.known for one in group])
+        # While the other threads look, this one hands frames on and decodes.
+        while len(held) > SEARCH_EVERY:
+            yield release()
+        following = list(islice(prepared, _AT_ONCE))
+        for one in group:
+            advance(*one)
+        group = following
     while held:
         yield release()
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-import cv2
 import numpy as np
 
 from poseviewer.body.box import Box
@@ -12,11 +11,11 @@ from poseviewer.support.errors import InputError
 from poseviewer.support.files import StrPath
 from poseviewer.voting.network_detector import Detector, tiles_over
 from poseviewer.voting.network_files import read_networks
-from poseviewer.voting.network_landmarks import BLAZEPOSE, HEAT_CELLS, Glance, Landmarker, logistic
+from poseviewer.voting.network_heat import draw_heat
+from poseviewer.voting.network_landmarks import BLAZEPOSE, Glance, Landmarker, logistic
 from poseviewer.voting.network_views import View
 from poseviewer.voting.source import Detection, Observation, same_person
 from poseviewer.voting.strategies import Strategy
-from poseviewer.voting.vote_maps import VoteMaps
 from poseviewer.voting.votes import GRID_CELLS, maps_over
 
 _RECIPES = [ways[0] for ways in recipes(BLAZEPOSE)]
@@ -191,27 +190,5 @@ def _observation(glance: Glance, box: Box) -> Observation:
     if not glance.presence >= _NOBODY:
         return Observation(maps, np.full((len(BODY), 2), np.nan), np.zeros(len(BODY)))
     xy, xyz, confidence = _body(glance.xy), _body(glance.xyz), _confidence(glance)
-    _draw_heat(maps, glance, xy, confidence)
+    draw_heat(maps, glance, _TO_BODY, xy, confidence)
     return Observation(maps, xy, confidence, xyz - xyz[ROOT])
-
-
-def _draw_heat(maps: VoteMaps, glance: Glance, xy: np.ndarray, confidence: np.ndarray) -> None:
-    """Turn the heatmaps onto the box's grid, each with its confidence as its mass.
-
-    A landmark between two of the network's, such as the lower spine, takes both their maps, moved to it.
-    """
-    # A heatmap's cell i stands for the share i / HEAT_CELLS of the view, which is its corner, not its centre.
-    matrix = glance.view.matrix(HEAT_CELLS)
-    matrix[:, 2] -= matrix[:, :2].sum(1) / 2 + maps.origin
-    matrix /= maps.cell[0]
-    cells = np.arange(GRID_CELLS, dtype=np.float32)
-    across, down = np.exp(-((cells - maps.to_cells(xy).T[..., None].astype(np.float32)) ** 2).clip(max=200) / 8)
-    for landmark, (plane, recipe) in enumerate(zip(maps.density, _RECIPES, strict=True)):
-        # A hidden landmark has next to no heat, and then its regressed place is all that there is.
-        plane += 0.05 * np.outer(down[landmark], across[landmark])
-        for source, weight in recipe.items():
-            moved = matrix.copy()
-            moved[:, 2] += (xy[landmark] - glance.xy[source]) / maps.cell[0]
-            plane += weight * cv2.warpAffine(logistic(glance.heat[source]), moved, (GRID_CELLS, GRID_CELLS))
-        plane[plane < 0.004] = 0
-        plane *= confidence[landmark] / max(float(plane.sum()), 1e-6)

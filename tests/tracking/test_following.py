@@ -8,6 +8,7 @@ from poseviewer.body.box import Box
 from poseviewer.body.skeleton import Skeleton
 from poseviewer.formats.registry import load_poses
 from poseviewer.media.opening import open_video
+from poseviewer.support import parallel
 from poseviewer.support.bundled import SAMPLE_DATA
 from poseviewer.support.progress import Cancelled, Progress
 from poseviewer.tracking.following import follow
@@ -90,6 +91,37 @@ def test_what_is_only_fairly_like_a_person_has_to_move_to_be_believed(bars):
 
     assert list(paths(follow(bars, Unsure(), frames=range(32, 40)))) != []
     assert all(max(path.values()) < 200 for path in paths(follow(bars, Unsure(), frames=range(32, 40))).values())
+
+
+@pytest.mark.parametrize(("entry", "searched"), [(99, [0, 12, 48, 61]), (27, [0, 12, 36, 48, 61])])
+def test_a_calm_picture_is_searched_less_often_but_a_newcomer_is_not_missed(tmp_path, entry, searched):
+    frames = []
+
+    class Counting(Bars):
+        def find_people(self, image):
+            frames.append(int(image[0, 0, 0]))
+            return super().find_people(image)
+
+    for frame in range(62):
+        image = np.zeros((90, 250, 3), np.uint8)
+        image[0, 0], image[15:76, 30 + frame : 43 + frame, 0] = frame, 255
+        image[15:76, 214:227, 2] = 255 * (frame >= entry)
+        cv2.imwrite(str(tmp_path / f"{frame}.png"), image[..., ::-1])
+    with open_video(tmp_path) as media:
+        found = paths(follow(media, Counting()))
+    assert sorted(frames) == searched
+    assert list(found[0]) == list(range(62)) and list(found.get(1, [])) == list(range(entry, 62))
+
+
+def test_the_number_of_threads_changes_nothing(monkeypatch):
+    def sightings():
+        with open_video(SAMPLE_DATA / "solo" / "video.mp4") as media:
+            return [(*s[:3], s.observation.xy.tobytes()) for s in follow(media, builtin_model(), frames=range(28))]
+
+    monkeypatch.setattr(parallel, "THREADS", 2)
+    several = sightings()
+    monkeypatch.setattr(parallel, "THREADS", 1)
+    assert len(several) >= 28 and sightings() == several
 
 
 def test_given_boxes_are_observed_as_they_are(bars):

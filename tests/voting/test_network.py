@@ -3,6 +3,8 @@ import zipfile
 import cv2
 import numpy as np
 import pytest
+from scipy.ndimage import map_coordinates
+from scipy.special import expit
 
 from benchmarks.networks import fetch_networks
 from poseviewer.body.box import Box
@@ -16,6 +18,7 @@ from poseviewer.voting.combined import Combined
 from poseviewer.voting.model import BUILTIN_PATH, Model
 from poseviewer.voting.network import Network
 from poseviewer.voting.network_files import download_path, read_networks
+from poseviewer.voting.network_heat import add_heat
 from poseviewer.voting.network_views import View
 from poseviewer.voting.source import Observation
 from poseviewer.voting.sources import load_source
@@ -52,6 +55,20 @@ def write_bundle(path, detector, landmarker):
         bundle.writestr("pose_detector.tflite", detector)
         bundle.writestr("pose_landmarks_detector.tflite", landmarker)
     return path
+
+
+def test_heat_is_turned_as_an_affine_warp_would():
+    heat = np.random.default_rng(0).normal(-6, 5, (12, 16, 3)).astype(np.float32)
+    starts, steps = np.array([[-3.3, 1.2], [4.1, -5.6]]), np.array([[0.8, -0.5], [0.4, 0.9]])
+    channels, weights, density = np.array([2, 0]), np.array([0.7, 0.3]), np.zeros((2, 20, 24), np.float32)
+    add_heat(heat, channels, starts, steps, weights, np.array([1, 1]), density)
+    places = (starts[..., None, None] + np.tensordot(steps, np.indices((20, 24))[::-1], 1))[:, ::-1]
+    warped = [
+        map_coordinates(expit(heat[..., channel]), at, order=1, mode="grid-constant")
+        for channel, at in zip(channels, places, strict=True)
+    ]
+    assert density[1] == pytest.approx(np.tensordot(weights, warped, 1), abs=2e-4)
+    assert not density[0].any()
 
 
 def test_landmarks_maps_and_3d_of_a_figure(network, waving):
