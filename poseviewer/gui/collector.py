@@ -5,13 +5,12 @@ It would also stop the window for a third of a second to look through the compil
 """
 
 import gc
-import time
 
 from PySide6.QtCore import QObject, QTimer
 
 _INTERVAL_MS = 100
-_WORTH_A_LOOK = 5000  # new objects
-_LONGEST_SECONDS = 0.008
+_WORTH_A_LOOK = 100  # new objects; few, because a small cycle can hold a whole frame
+_MOST_SURVIVORS = 10_000
 
 
 class Collector(QTimer):
@@ -31,8 +30,7 @@ class Collector(QTimer):
     def _collect() -> None:
         if gc.get_count()[0] < _WORTH_A_LOOK:
             return
-        started = time.thread_time()
         gc.collect()
-        if time.thread_time() - started > _LONGEST_SECONDS:
-            # So many survivors are modules and compiled code, which need never be looked at again.
+        if len(gc.get_objects()) > _MOST_SURVIVORS:
+            # So many are modules and compiled code, which need never be looked at again.
             gc.freeze()

@@ -4,6 +4,7 @@ import os
 import sys
 import threading
 import time
+import weakref
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from functools import partial
@@ -31,10 +32,14 @@ class Job:
     thread: threading.Thread | None = None
 
     def __post_init__(self) -> None:
-        self.progress = Progress(self._report)
+        # A reference back to the job would keep its work, and any frame in that, until the next collection.
+        job = weakref.ref(self)
 
-    def _report(self, fraction: float, message: str) -> None:
-        self.fraction, self.message = fraction, message or self.message
+        def report(fraction: float, message: str) -> None:
+            if alive := job():
+                alive.fraction, alive.message = fraction, message or alive.message
+
+        self.progress = Progress(report)
 
     def cancel(self) -> None:
         self.progress.cancel()

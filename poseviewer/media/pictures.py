@@ -57,7 +57,8 @@ class Developer:
         hdr = frame.color_trc in (PQ, HLG)
         size = self._geometry.width, self._geometry.height
         converted = self._reformatter.reformat(frame, *size, "rgb48le" if hdr else "rgb24", threads=1)
-        picture = converted.to_ndarray()
+        # FFmpeg's aligned blocks fragment the heap if they are kept: a gigabyte in a minute of playing 1080p.
+        picture = converted.to_ndarray().copy()
         if hdr:
             from poseviewer.media.hdr import tone_map  # numba is slow to import
 

@@ -1,5 +1,8 @@
+import gc
 import threading
+import weakref
 
+import numpy as np
 import pytest
 
 from poseviewer.gui.jobs import Jobs
@@ -49,3 +52,16 @@ def test_an_error_reaches_the_user(jobs, qtbot):
     with qtbot.waitSignal(jobs.failed, timeout=PATIENCE_MS) as caught:
         jobs.start("key", lambda _: 1 / 0)
     assert isinstance(caught.args[0], ZeroDivisionError)
+
+
+def test_a_finished_job_lets_go_of_its_frame_without_the_cycle_collector(jobs, qtbot):
+    frame = np.zeros(3)
+    alive = weakref.ref(frame)
+    gc.disable()
+    try:
+        jobs.start("key", frame.__eq__)
+        del frame
+        qtbot.waitUntil(lambda: alive() is None, timeout=PATIENCE_MS)
+    finally:
+        gc.enable()
+    assert not jobs.running
