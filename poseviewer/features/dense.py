@@ -66,7 +66,7 @@ def cut_out(image: np.ndarray, to_crop: np.ndarray, size: tuple[int, int]) -> np
             region = image[low[1] : low[1] + count[1] * shrink, low[0] : low[0] + count[0] * shrink]
             image = cv2.resize(region, count.tolist(), interpolation=cv2.INTER_AREA)
             to_image[:, 2] -= low + (shrink - 1) / 2
-            to_image /= shrink
+            to_image = to_image / shrink
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     return cv2.warpAffine(image, to_image, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
 
@@ -76,7 +76,8 @@ def channels(crop: np.ndarray) -> Channels:
     rows, columns = crop.shape[0] // CELL, crop.shape[1] // CELL
     colour = cv2.cvtColor(cv2.resize(crop, (columns, rows), interpolation=cv2.INTER_AREA), cv2.COLOR_RGB2YCrCb)
     energy = np.zeros((rows, columns, 8), np.float32)
-    _pool_edges(*cv2.split(cv2.copyMakeBorder(crop, 1, 1, 1, 1, cv2.BORDER_REPLICATE)), energy)
+    red, green, blue = cv2.split(cv2.copyMakeBorder(crop, 1, 1, 1, 1, cv2.BORDER_REPLICATE))
+    _pool_edges(red, green, blue, energy)
     energy[..., 7] = colour[..., 0]
     fine, coarse = cv2.sepFilter2D(energy, -1, _SMOOTH, _SMOOTH), cv2.GaussianBlur(energy, (5, 5), 1.2)
     result = Channels(np.zeros((3, rows, columns, 8), np.uint8), np.empty((2, rows, columns), np.int16))
@@ -137,8 +138,8 @@ def _pack(fine: np.ndarray, coarse: np.ndarray, colour: np.ndarray, planes: np.n
             light = np.int32(colour[row, column, 0])
             # Hue and saturation change little from sun to shade when they are taken relative to the light.
             gain = 330 / (light + 40)
-            red = min(max(np.int32(128 + gain * (np.int32(colour[row, column, 1]) - 128)), 0), 255)
-            blue = min(max(np.int32(128 + gain * (np.int32(colour[row, column, 2]) - 128)), 0), 255)
+            red = min(max(int(128 + gain * (np.int32(colour[row, column, 1]) - 128)), 0), 255)
+            blue = min(max(int(128 + gain * (np.int32(colour[row, column, 2]) - 128)), 0), 255)
             planes[COLOUR, row, column, 0] = light
             planes[COLOUR, row, column, 1] = red
             planes[COLOUR, row, column, 2] = blue

@@ -17,7 +17,7 @@ def trusted_points(poses: Poses, or_estimates: bool = False) -> np.ndarray:
     """
     placed = np.isfinite(poses.xy).all(-1) & (poses.visibility != Visibility.OUTSIDE)
     confident = poses.confidence >= CONFIDENT
-    trusted = np.isin(poses.origin, (Origin.MANUAL, Origin.ACCEPTED)) | (poses.origin == Origin.TRACKED) & confident
+    trusted = poses.confirmed | (poses.origin == Origin.TRACKED) & confident
     if or_estimates and not (trusted & placed).any():
         trusted = (poses.origin == Origin.ESTIMATED) & confident
     return np.where((trusted & placed)[..., None], poses.xy, np.nan)

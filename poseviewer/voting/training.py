@@ -14,9 +14,11 @@ from poseviewer.support.parallel import parallel_stream
 from poseviewer.support.progress import SILENT, Progress
 from poseviewer.voting.codebook import BOX_PIXELS
 from poseviewer.voting.forest.augmentation import Portrait, Variety, empty_place, portrait
+from poseviewer.voting.forest.cascade import Cascade
 from poseviewer.voting.forest.cascade_training import CascadeSize, train_cascade
 from poseviewer.voting.forest.finder import PersonFinder
 from poseviewer.voting.forest.finder_training import Scene, scene_of, train_finder
+from poseviewer.voting.forest.perceptron import Perceptron
 from poseviewer.voting.held_out import TRIALS, Verdict, judge
 from poseviewer.voting.ism import IsmOptions, IsmSample, IsmTrainer
 from poseviewer.voting.model import FEATURE_TYPES, Model
@@ -69,8 +71,12 @@ def train_model(
     for_keypoints: int | None = None,
     seed: int = 0,
     progress: Progress = SILENT,
+    start: Model | None = None,
 ) -> Model:
-    """Frames come in their clips' order and hold `examples` poses, of which SURF and SIFT use `for_keypoints`."""
+    """Frames come in their clips' order and hold `examples` poses, of which SURF and SIFT use `for_keypoints`.
+
+    The perceptrons go on from those of `start` if it has the same landmarks.
+    """
     kinds, options = feature_types(features), options or IsmOptions()
     trainers = {
         kind: IsmTrainer(skeleton, kind, _options_for(kind, options), seed) for kind in kinds if kind != "dense"
@@ -86,6 +92,7 @@ def train_model(
 
     first_fold = [source for fold, source in material.portraits if fold == 0]
     size = size or CascadeSize.for_examples(examples)
+    readers = _readers_of(start, skeleton)
 
     def on_the_side(progress: Progress) -> tuple[dict[str, ShapeModel], Verdict, PersonFinder]:
         """Trial models learn from one half of the examples and are judged on the other."""
@@ -100,7 +107,7 @@ def train_model(
             trials[kind] = again.fit(half[:: -(-len(half) // _FOR_TRIAL)], part.part(0.7, 1))
         if dense:
             trials["dense"] = train_cascade(
-                first_fold, variety, size.scaled(_TRIAL_SHARE), seed, progress.part(0.3, 0.6)
+                first_fold, variety, size.scaled(_TRIAL_SHARE), seed, progress.part(0.3, 0.6), readers
             )
         verdict = judge(trials, material.held_out, skeleton, seed, progress.part(0.6, 0.75))
         return models, verdict, train_finder(people, material.scenes, variety, seed, progress.part(0.75, 1))
@@ -112,7 +119,7 @@ def train_model(
             side = helper.submit(on_the_side, quiet)
             try:
                 everything = [source for _, source in material.portraits]
-                cascade = train_cascade(everything, variety, size, seed, progress.part(reading, 0.98))
+                cascade = train_cascade(everything, variety, size, seed, progress.part(reading, 0.98), readers)
                 models, verdict, finder = side.result()
             finally:
                 quiet.cancel()
@@ -127,6 +134,11 @@ def train_model(
     mirrored = dense and bool(len(variety.mirror))
     accuracy = verdict.accuracy if examples > 1 else float("nan")
     return Model(skeleton, models, verdict.weights, calibrations, finder, {}, examples, accuracy, mirrored)
+
+
+def _readers_of(model: Model | None, skeleton: Skeleton) -> list[Perceptron]:
+    cascade = model.shape_models.get("dense") if model and model.skeleton.landmarks == skeleton.landmarks else None
+    return cascade.readers if isinstance(cascade, Cascade) else []
 
 
 def _options_for(kind: str, options: IsmOptions) -> IsmOptions:

@@ -20,7 +20,7 @@ from poseviewer.support.progress import SILENT, Progress
 from poseviewer.voting.codebook import Codebook
 from poseviewer.voting.examples import outlines, trusted_points
 from poseviewer.voting.ism import Ism, IsmOptions
-from poseviewer.voting.model import Model, load_model
+from poseviewer.voting.model import Model, builtin_model, load_model
 from poseviewer.voting.training import DEFAULT_FEATURES, LabelledFrame, feature_types, train_model
 
 MOST_EXAMPLES = 20_000  # more are thinned out evenly, since memory grows with them and accuracy no longer does
@@ -76,8 +76,11 @@ def train(
                 raise InputError(_NOTHING_USABLE, clip.source)
             _check_fits(clip, xy, used)
             trained_on.setdefault(clip.media.fingerprint, set()).update(clip.poses.frame[used].tolist())
+        start = builtin_model() if "dense" in kinds else None
         with closing(frame for part in parts for frame in _labelled_frames(*part)) as frames:
-            model = train_model(skeleton, frames, int(usable.sum()), kinds, options, seed=seed, progress=progress)
+            model = train_model(
+                skeleton, frames, int(usable.sum()), kinds, options, seed=seed, progress=progress, start=start
+            )
     return replace(model, trained_on={key: sorted(frames) for key, frames in trained_on.items() if frames})
 
 

@@ -59,6 +59,24 @@ def test_the_perceptron_learns_most_of_the_same_boundary(problem):
     assert np.mean((reader.read(descriptors[2500:])[0][:, 0] > FULL / 2) == (targets[2500:, 0] > 50)) > 0.75
 
 
+def test_a_perceptron_goes_on_from_another_whatever_the_new_data_s_mean(problem):
+    descriptors, targets = problem
+    start = fit_perceptron(descriptors, 256, targets, 100, np.random.default_rng(0))
+    before = start.read(descriptors)[0]
+    same = fit_perceptron(descriptors // 2, 256, targets, 0, np.random.default_rng(1), start=start)
+    np.testing.assert_allclose(same.read(descriptors)[0], before, atol=1e-3)
+    np.testing.assert_array_equal(start.read(descriptors)[0], before)
+
+
+def test_patches_are_drawn_at_wrong_guesses_as_well_as_at_landmarks():
+    patches = np.repeat(np.float32([[0, 0], [60, 0], [120, 0]]), 1000, 0)
+    offsets = np.empty((300, 1, 2), np.int8)
+    chosen = hough.choose_patches(patches, patches[:1], patches[-1:], np.random.default_rng(0), offsets)
+    landmark, elsewhere, guess = np.bincount(chosen // 1000)
+    assert min(landmark, guess) > 3 * elsewhere
+    np.testing.assert_array_equal(offsets[:, 0], -patches[chosen])
+
+
 def test_leaves_vote_for_the_offsets_that_they_saw():
     patches = np.random.default_rng(0).uniform(0, 0.2, (40, 2)).astype(np.float32)
     offsets, targets = np.empty((40, 3, 2), np.int8), np.zeros((40, 16), np.int8)

@@ -53,8 +53,8 @@ def warp(
     """A crop that shows the pose `after` where the plain crop, which to_image (2, 3) defines, would show `before`."""
     sources = np.empty((size[1] // _STEP, size[0] // _STEP, 2), np.float32)
     _follow_bones(before, after, bones, to_image, sources)
-    sources = cv2.resize(sources, size)  # type: ignore[assignment]
-    return cv2.remap(image, sources, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+    sources = cv2.resize(sources, size)
+    return cv2.remap(image, sources, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
 
 @kernel

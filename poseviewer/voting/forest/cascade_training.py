@@ -57,9 +57,14 @@ class _Patches(NamedTuple):
 
 
 def train_cascade(
-    portraits: Sequence[Portrait], variety: Variety, size: CascadeSize, seed: int, progress: Progress = SILENT
+    portraits: Sequence[Portrait],
+    variety: Variety,
+    size: CascadeSize,
+    seed: int,
+    progress: Progress = SILENT,
+    start: Sequence[Perceptron] = (),
 ) -> Cascade:
-    """Learn from portraits, of which at least one is not empty."""
+    """Learn from portraits, of which at least one is not empty. `start` holds readers to go on from."""
     people, empties = ([source for source in portraits if source.empty == empty] for empty in (False, True))
     landmarks = len(people[0].xy)
     pattern, spare = context_pattern(landmarks), learned_bytes(target_count(landmarks))
@@ -78,7 +83,10 @@ def train_cascade(
         part.update(0, f"Training stage {stage + 1} of {len(size.steps)}")
         _collect(copies, readers[-1:], patches, (seed, stage), part.part(0, 0.4))
         inputs, random = 8 * len(pattern if readers else APPEARANCE), np.random.default_rng((seed, stage))
-        readers.append(fit_perceptron(patches.descriptors, inputs, patches.targets, steps, random, part.part(0.4, 1)))
+        known = start[stage] if stage < len(start) else None
+        readers.append(
+            fit_perceptron(patches.descriptors, inputs, patches.targets, steps, random, part.part(0.4, 1), known)
+        )
     del copies
     parallel_map(lambda first: readers[-1].enrich(patches.descriptors[first : first + 1000]), range(0, total, 1000))
     grow = partial(HoughForest.of_one_tree, *patches, size.min_leaf, spare // LINE)
@@ -127,7 +135,7 @@ def _collect(
                 # A stage does better on its own training pictures than on new ones, so it is handicapped here.
                 view.consult(reader, len(xy), (1 + _HANDICAP * random.uniform(-1, 1, HIDDEN)).astype(np.float32))
             rows = slice(index * each, (index + 1) * each)
-            cells = view.cells[choose_patches(view.pixels(view.cells), xy, random, offsets[rows])]
+            cells = view.cells[choose_patches(view.pixels(view.cells), xy, view.guesses, random, offsets[rows])]
             if empty:
                 offsets[rows][offsets[rows] != MISSING] = FAR
             fill_targets(offsets[rows], targets[rows])

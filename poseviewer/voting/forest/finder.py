@@ -113,8 +113,8 @@ def _crowded_cells(votes: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     """Where to start mean shift (S, 5): the cells of one level that hold more votes than their neighbours."""
     columns, rows = size[0] // CELL, size[1] // CELL
     x, y = (votes[:, 1:3] / CELL).astype(int).clip(0, (columns - 1, rows - 1)).T
-    counts = np.bincount(y * columns + x, votes[:, 0], rows * columns).reshape(rows, columns).astype(np.float32)
-    counts = cv2.GaussianBlur(counts, (0, 0), 1.3)
+    raw = np.bincount(y * columns + x, votes[:, 0], rows * columns).reshape(rows, columns).astype(np.float32)
+    counts = cv2.GaussianBlur(raw, (0, 0), 1.3)
     y, x = np.nonzero((counts == cv2.dilate(counts, np.ones((3, 3)))) & (counts > _LEAST_STRENGTH / 40))
     return np.column_stack([counts[y, x], (x + 0.5) * CELL, (y + 0.5) * CELL, 0 * x, 0 * x]).astype(np.float32)
 

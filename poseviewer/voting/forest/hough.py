@@ -111,10 +111,15 @@ class HoughForest:
 _LEAF_TABLES = ("offset", "weight", "spread", "place")
 
 
-def choose_patches(patches: np.ndarray, xy: np.ndarray, random: np.random.Generator, offsets: np.ndarray) -> np.ndarray:
-    """Draw K of the patches (N, 2), mostly near the landmarks xy (L, 2), and fill in their offsets (K, L, 2) int8."""
+def choose_patches(
+    patches: np.ndarray, xy: np.ndarray, guesses: np.ndarray, random: np.random.Generator, offsets: np.ndarray
+) -> np.ndarray:
+    """Draw K of the patches (N, 2), and fill in their offsets (K, L, 2) int8 to the landmarks xy (L, 2).
+
+    Most are near a landmark or one of an earlier stage's guesses (G, 2), whose mistakes the next must learn to see.
+    """
     waits = random.standard_exponential(len(patches), np.float32)
-    _favour_near(patches, xy, waits)
+    _favour_near(patches, np.concatenate([xy, guesses]), waits)
     chosen = np.argpartition(waits, len(offsets) - 1)[: len(offsets)]
     pack_offsets(patches[chosen], xy, offsets)
     return chosen

@@ -16,7 +16,7 @@ from poseviewer.support.progress import SILENT, Progress
 HIDDEN = 64
 FULL = 3.0  # the output for a landmark in the middle of the patch
 _BATCH = 256
-_RATE = 3e-3
+_RATE, _RATE_FROM_START = 3e-3, 2e-3
 # Without these two it learns one person's clothes and room, and does worse on the next.
 _DROPPED = 0.27  # the share of taps that each training patch goes without
 _DECAY = 0.3
@@ -76,14 +76,23 @@ def fit_perceptron(
     steps: int,
     random: np.random.Generator,
     progress: Progress = SILENT,
+    start: Perceptron | None = None,
 ) -> Perceptron:
-    """Least squares by Adam, from the first `inputs` of descriptors (N, D) uint8 to targets (N, T) int8, up to 100."""
+    """Least squares by Adam, from the first `inputs` of descriptors (N, D) uint8 to targets (N, T) int8, up to 100.
+
+    It goes on from `start`, a perceptron of the same shape, or else from random weights.
+    """
     some = descriptors[:: len(descriptors) // 4000 + 1, :inputs].astype(np.float32)
     mean, scale = some.mean(0), 1 / (some.std(0) + 8)
     shapes = _shapes(inputs, targets.shape[1])
     spreads = (0.5 / np.sqrt(inputs), 1 / np.sqrt(HIDDEN), 0.02)
     layers = [random.normal(0, spread, shape).astype(np.float32) for spread, shape in zip(spreads, shapes, strict=True)]
+    if start:
+        layers = [layer.copy() for layer in start.layers]
+        layers[0][-1] += mean @ layers[0][:-1]
+        layers[0][:-1] /= scale[:, None]
     first, second, third = layers
+    top_rate = _RATE_FROM_START if start else _RATE
     moments = [np.zeros((2, layer.size), np.float32) for layer in layers]
     # Each activation has a last column of ones, for the bias.
     x, h, g = (np.ones((_BATCH, len(layer)), np.float32) for layer in layers)
@@ -98,7 +107,7 @@ def fit_perceptron(
         error = g @ third - targets[rows] * np.float32(FULL / 100)
         at_g = (error @ third[:-1].T) * (g[:, :-1] > 0)
         at_h = (at_g @ second[:-1].T) * (h[:, :-1] > 0)
-        rate = _RATE * min((step + 1) / 50, 1) * (1 - step / steps) * np.sqrt(1 - 0.99 ** (step + 1))
+        rate = top_rate * min((step + 1) / 50, 1) * (1 - step / steps) * np.sqrt(1 - 0.99 ** (step + 1))
         for layer, moment, slope in zip(layers, moments, (x.T @ at_h, h.T @ at_g, g.T @ error), strict=True):
             _adam(layer.reshape(-1), moment, slope.reshape(-1), np.float32(rate), np.float32(1 - _DECAY * rate))
     first[:-1] *= scale[:, None]

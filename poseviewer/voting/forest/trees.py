@@ -71,11 +71,11 @@ def check_trees(nodes: np.ndarray, roots: np.ndarray, features: int, leaves: int
 
 
 @inline_kernel
-def _score(nodes: np.ndarray, node: int, descriptors: np.ndarray, row: int) -> int:
+def _score(nodes: np.ndarray, node: int | np.uint32, descriptors: np.ndarray, row: int | np.uint32) -> int:
     total = 0
     for t in range(TERMS):
         term = nodes[np.uint32(node), t]
-        total += np.int32(np.int16(term)) * np.int32(descriptors[np.uint32(row), np.uint32(term >> 16)])
+        total += int(np.int32(np.int16(term)) * np.int32(descriptors[np.uint32(row), np.uint32(term >> 16)]))
     return total
 
 
@@ -169,7 +169,7 @@ def _load_targets(targets: np.ndarray, rows: np.ndarray, y: np.ndarray) -> float
         for d in range(len(mean)):
             y[i, d] -= mean[d] * share
             total += y[i, d] * y[i, d]
-    return total / len(rows)
+    return float(total / len(rows))
 
 
 @kernel
@@ -262,10 +262,10 @@ def _fit_threshold(
     step = (high - low) // _BINS + 1
     sums, counts = np.zeros((_BINS + 1, y.shape[1]), np.float32), np.zeros(_BINS, np.int64)
     for i in range(len(rows)):
-        slot = np.uint32(scores[i] - low) // np.uint32(step)
-        counts[slot] += 1
+        own = np.uint32(scores[i] - low) // np.uint32(step)
+        counts[own] += 1
         for d in range(y.shape[1]):
-            sums[slot, d] += y[i, d]
+            sums[own, d] += y[i, d]
     left, most = 0, -1.0
     for slot in range(_BINS - 1):
         left += counts[slot]

@@ -30,7 +30,7 @@ def crop_layout(box: Box) -> tuple[np.ndarray, tuple[int, int]]:
 def context_pattern(landmarks: int) -> np.ndarray:
     """The taps of a later stage: appearance, the earlier maps around the patch, and two lines for the earlier pose."""
     groups = _context_groups(landmarks)
-    fine, coarse = 3 + np.arange(groups), 3 + groups + np.arange(groups)
+    fine, coarse = range(3, 3 + groups), range(3 + groups, 3 + 2 * groups)
     return np.concatenate(
         [
             APPEARANCE,
@@ -71,10 +71,10 @@ class View:
         self._half = np.array([box.width, box.height], np.float32) * (crop_scale(box) / 2 / CELL)
         self._centre = np.array([columns - 1, rows - 1], np.float32) / 2
         self._peaks: np.ndarray | None = None
-        self.cells = np.empty((rows - 2 * REACH, columns - 2 * REACH, 2), np.int32)
-        self.cells[..., 0] = np.arange(REACH, columns - REACH)
-        self.cells[..., 1] = np.arange(REACH, rows - REACH)[:, None]
-        self.cells = self.cells.reshape(-1, 2)
+        cells = np.empty((rows - 2 * REACH, columns - 2 * REACH, 2), np.int32)
+        cells[..., 0] = np.arange(REACH, columns - REACH)
+        cells[..., 1] = np.arange(REACH, rows - REACH)[:, None]
+        self.cells = cells.reshape(-1, 2)
         across, down = (
             (np.arange(n) - (n - 1) / 2) / (half + 1) for n, half in zip(self.shape[::-1], self._half, strict=True)
         )
@@ -85,6 +85,11 @@ class View:
     def pixels(cells: np.ndarray) -> np.ndarray:
         """The cells' centres in the crop."""
         return cells * np.float32(CELL) + np.float32((CELL - 1) / 2)
+
+    @property
+    def guesses(self) -> np.ndarray:
+        """The peaks (G, 2) of the last stage's maps, in the crop; none before the first stage."""
+        return np.empty((0, 2), np.float32) if self._peaks is None else self.pixels(self._peaks[:, :2])
 
     def places(self, cells: np.ndarray) -> np.ndarray:
         """Crop pixels from the box's centre."""
