@@ -80,6 +80,22 @@ def test_what_cannot_be_a_person_is_dropped(detections):
     assert np.abs(poses.xy - person.xy).mean() < 5
 
 
+def test_someone_who_is_seen_badly_is_kept_if_they_travel(detections):
+    still = np.tile(detections.xy[0], (30, 1, 1))
+    still += np.random.default_rng(0).normal(0, 0.1 * np.ptp(still[0, :, 1]), (15, 2))
+    moving = still + np.arange(30)[:, None, None] * (8, 0)
+    kept = [estimate(VIDEO, detections=replace(detections[:30], xy=xy), frames=range(30)) for xy in (still, moving)]
+    assert [len(result.poses) for result in kept] == [0, 30]
+
+
+def test_stills_keep_the_points_that_were_seen(detections):
+    few = detections[:3]
+    few = replace(few, xy=few.xy + np.random.default_rng(0).normal(0, 15, few.xy.shape))
+    poses = estimate(VIDEO, detections=few, frames=range(3), stills=True).poses
+    np.testing.assert_allclose(poses.xy, few.xy, atol=1)
+    assert np.isfinite(poses.xyz).all()
+
+
 def test_other_skeletons_keep_their_landmarks(detections):
     few = detections.between(0, 10)
     coco = estimate(VIDEO, detections=to_skeleton(few, COCO17), frames=range(10))

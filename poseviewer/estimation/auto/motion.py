@@ -21,6 +21,8 @@ from poseviewer.support.progress import SILENT, Progress
 
 # No person is seen if the nearest human pose misses the points by this many metres in three frames of four.
 _IMPLAUSIBLE = 0.045
+# What travels this many metres is seldom furniture, and more often someone in a hard pose, so it may miss by more.
+_TRAVELLED, _IMPLAUSIBLE_IF_MOVING = 0.5, 0.09
 
 
 class Motion(NamedTuple):
@@ -57,9 +59,20 @@ def _body_motion(flat: Flat, conditions: Conditions, progress: Progress, thoroug
         for row in np.flatnonzero(wanted.any(1) & usable):
             xyz[row] = impose_depths(xyz[row], wanted[row])
         xy[usable], chosen[usable] = conditions.pixels(poses.frame[usable], xyz[usable]), lifted.chosen
-        up, plausible = lifted.up, bool(np.quantile(lifted.misfit, 0.25) < _IMPLAUSIBLE)
+        up, plausible = lifted.up, bool(np.quantile(lifted.misfit, 0.25) < _misfit_allowed(flat, usable))
+        if conditions.stills:
+            # With no other frames to go by, the fit moves more points off their landmark than onto it.
+            xy = np.where(np.isnan(flat.chosen), xy, flat.chosen)
+            chosen = flat.chosen
     body = replace(flat._replace(chosen=chosen).finished(xy, conditions), xyz=xyz)
     return Motion(body, body, up, plausible)
+
+
+def _misfit_allowed(flat: Flat, rows: np.ndarray) -> float:
+    xy = flat.smoothed[rows]
+    ranges = np.linalg.norm(np.fmax.reduce(xy, 0) - np.fmin.reduce(xy, 0), axis=-1)
+    moving = np.median(np.nan_to_num(ranges)) > _TRAVELLED * np.median(flat.scale[rows])
+    return _IMPLAUSIBLE_IF_MOVING if moving else _IMPLAUSIBLE
 
 
 def _usable_rows(flat: Flat) -> np.ndarray:
