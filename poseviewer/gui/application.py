@@ -1,5 +1,6 @@
 """Start the window."""
 
+import ctypes
 import logging
 import sys
 from logging.handlers import RotatingFileHandler
@@ -16,6 +17,7 @@ from poseviewer.gui.window import MainWindow
 
 # Each call into Qt gives the GIL away, and busy background work would keep it for 5 ms every time.
 _GIL_SWITCH_SECONDS = 0.0003
+_M_ARENA_MAX = -8
 
 
 def create_application() -> QApplication:
@@ -25,6 +27,9 @@ def create_application() -> QApplication:
     application.setApplicationVersion(__version__)
     apply_theme(application, PALETTES.get(str(preferences().value("theme")), DARK))
     sys.setswitchinterval(_GIL_SWITCH_SECONDS)
+    if sys.platform == "linux":
+        # glibc gives each thread a heap that seldom shrinks, so the frame cache would take several times its limit.
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
     return application
 
 

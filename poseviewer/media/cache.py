@@ -1,14 +1,9 @@
 """A store of arrays that is bounded in bytes."""
 
-import mmap
 import threading
 from collections import OrderedDict
 from collections.abc import Hashable
 from typing import Generic, Protocol, TypeVar
-
-import numpy as np
-
-_WORTH_MAPPING_BYTES = 2**20
 
 
 class Sized(Protocol):
@@ -49,16 +44,3 @@ class ByteCache(Generic[V]):
         with self._lock:
             self._entries.clear()
             self.nbytes = 0
-
-
-def off_the_heap(array: np.ndarray) -> np.ndarray:
-    """A copy whose memory goes straight back to the system.
-
-    Each thread has a heap of its own that seldom shrinks, so a cache filled from several would take several times
-    its limit.
-    """
-    if array.nbytes < _WORTH_MAPPING_BYTES:
-        return array
-    copy = np.frombuffer(mmap.mmap(-1, array.nbytes, access=mmap.ACCESS_COPY), array.dtype).reshape(array.shape)
-    copy[:] = array
-    return copy

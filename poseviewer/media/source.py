@@ -13,7 +13,7 @@ from typing import Protocol, Self
 import numpy as np
 
 from poseviewer.media import DEFAULT_FPS
-from poseviewer.media.cache import ByteCache, off_the_heap
+from poseviewer.media.cache import ByteCache
 from poseviewer.support.errors import InputError
 from poseviewer.support.progress import Cancelled
 
@@ -177,7 +177,7 @@ class Media(ABC):
         if picture is None:
             check()
             self._reader = self._reader or self._open_reader()
-            picture = off_the_heap(self._reader.read(index, check))
+            picture = self._reader.read(index, check)
             picture.flags.writeable = False
             self._cache.put(index, picture)
         return picture
