@@ -16,6 +16,7 @@ _MOST_SURVIVORS = 10_000
 class Collector(QTimer):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
+        self._survivors = 0
         gc.disable()
         gc.freeze()
         self.timeout.connect(self._collect)
@@ -26,11 +27,13 @@ class Collector(QTimer):
         gc.collect()
         gc.enable()
 
-    @staticmethod
-    def _collect() -> None:
-        if gc.get_count()[0] < _WORTH_A_LOOK:
+    def _collect(self) -> None:
+        new = gc.get_count()[0]
+        if new < _WORTH_A_LOOK:
             return
-        gc.collect()
-        if len(gc.get_objects()) > _MOST_SURVIVORS:
+        # Not counted with gc.get_objects(): that takes hold of tuples which another thread is still filling.
+        self._survivors = max(self._survivors + new - gc.collect(), 0)
+        if self._survivors > _MOST_SURVIVORS:
             # So many are modules and compiled code, which need never be looked at again.
             gc.freeze()
+            self._survivors = 0
