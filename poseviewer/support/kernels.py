@@ -13,9 +13,15 @@ _FAST_MATH = {"reassoc", "contract", "arcp", "nsz", "afn"}
 
 def kernel(function: F) -> F:
     """Compile on first use, cache on disk and release the GIL. Indices are not checked."""
-    return cast(F, njit(nogil=True, cache=True, fastmath=_FAST_MATH, error_model="numpy")(function))
+    return _compiled(function, nogil=True, cache=True)
 
 
 def inline_kernel(function: F) -> F:
     """A small helper that is compiled into the kernels that call it, so their loops still vectorise."""
-    return cast(F, njit(inline="always", fastmath=_FAST_MATH, error_model="numpy")(function))
+    return _compiled(function, inline="always")
+
+
+def _compiled(function: F, **options: Any) -> F:
+    if "isfinite" in function.__code__.co_names:
+        raise TypeError("numba's isfinite tests x - x, which fast maths may turn into 0; use isnan in a kernel")
+    return cast(F, njit(fastmath=_FAST_MATH, error_model="numpy", **options)(function))

@@ -7,6 +7,7 @@ import pytest
 from poseviewer.support.archive import read_archive, save_archive
 from poseviewer.support.errors import InputError, describe
 from poseviewer.support.files import atomic_output, check_output, check_size
+from poseviewer.support.kernels import kernel
 from poseviewer.support.parallel import parallel_map, parallel_stream
 from poseviewer.support.progress import Cancelled, Progress
 
@@ -116,3 +117,12 @@ def test_pickled_arrays_are_never_loaded(tmp_path):
             np.save(member, np.array([{}], object))
     with pytest.raises(InputError, match="damaged"), read_archive(tmp_path / "a", "model", 1):
         pass
+
+
+def test_a_kernel_sees_nan_and_may_not_use_the_test_that_fast_maths_breaks():
+    def is_missing(values):
+        return np.isnan(values[0] - values[1])
+
+    assert kernel(is_missing)(np.array([np.nan, 1]))
+    with pytest.raises(TypeError, match="isnan"):
+        kernel(lambda values: np.isfinite(values[0]))

@@ -7,7 +7,7 @@ from poseviewer.body.skeleton import BODY, COCO17, Skeleton
 from poseviewer.voting.confidence import Calibration
 from poseviewer.voting.forest import hough, trees
 from poseviewer.voting.forest.augmentation import Portrait, Variety, draw_evenly, vary
-from poseviewer.voting.forest.bending import bend, bones_of
+from poseviewer.voting.forest.bending import bend, bones_of, warp
 from poseviewer.voting.forest.finder import shift_to_mode
 from poseviewer.voting.forest.perceptron import FULL, fit_perceptron
 
@@ -154,3 +154,13 @@ def test_calibration_gives_chances_that_come_true():
     right = (random.random(chance.shape) < chance).astype(float)
     right[::3, 1] = np.nan
     assert abs(Calibration.fit(clues, right)(clues) - chance).mean() < 0.02
+
+
+@pytest.mark.parametrize("missing", range(len(BODY)))
+def test_a_missing_landmark_spoils_neither_the_bent_pose_nor_its_picture(missing):
+    random, bones = np.random.default_rng(missing), bones_of(BODY)
+    xy, image = random.uniform(5, 27, (15, 2)), np.full((32, 32, 3), 200, np.uint8)
+    image[:4], image[:, :4] = 0, 0
+    xy[missing] = np.nan
+    np.testing.assert_allclose(bend(xy, bones, np.zeros(len(bones)), np.ones(len(bones))), xy)
+    assert (warp(image, np.eye(2, 3), xy, xy, bones, (32, 32))[8:, 8:] == 200).all()

@@ -39,7 +39,7 @@ def bend(xy: np.ndarray, bones: np.ndarray, turns: np.ndarray, stretches: np.nda
         for other in range(len(bones)):
             siblings += bones[other, 0] == parent
         dx, dy = xy[child, 0] - xy[parent, 0], xy[child, 1] - xy[parent, 1]
-        if np.isfinite(dx):
+        if not np.isnan(dx):
             heading[child] = heading[parent] + turns[bone] / siblings
             cos, sin = stretches[bone] * np.cos(heading[child]), stretches[bone] * np.sin(heading[child])
             bent[child, 0] = bent[parent, 0] + cos * dx - sin * dy
@@ -74,7 +74,7 @@ def _follow_bones(
             back_x, back_y = np.float32(before[a, 0] - ax), np.float32(before[a, 1] - ay)
             ex, ey = np.float32(before[b, 0] - before[a, 0] - dx), np.float32(before[b, 1] - before[a, 1] - dy)
             inverse = np.float32(1 / (dx * dx + dy * dy + 1))
-            if np.isfinite(inverse):
+            if not np.isnan(inverse):
                 for column in range(columns):
                     px, py = np.float32(_STEP * column) + np.float32((_STEP - 1) / 2) - ax, y - ay
                     along, across = (px * dx + py * dy) * inverse, (py * dx - px * dy) * inverse
