@@ -2,6 +2,7 @@
 
 import pyqtgraph
 from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QGraphicsScene
 
 from poseviewer.drawing.palette import Palette
 
@@ -10,6 +11,8 @@ def make_plot(name: str, x_label: str, y_label: str, colours: Palette) -> pyqtgr
     """`name` is what the plot is called when the user saves a picture of it."""
     pyqtgraph.setConfigOptions(antialias=True)
     plot = pyqtgraph.PlotWidget(enableMenu=False)
+    # Qt's spatial index keeps pointers to curves whose bounds changed before they were removed, and crashes on them.
+    plot.scene().setItemIndexMethod(QGraphicsScene.ItemIndexMethod.NoIndex)
     plot.setAccessibleName(name)
     plot.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     plot.hideButtons()
