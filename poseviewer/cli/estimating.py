@@ -39,6 +39,11 @@ frames = click.option("--frames", type=FrameRange(), help="Only these frames, bo
 prior = click.option(
     "--prior", default="examples", show_default=True, help="The pose prior: examples, splines, graph or a file."
 )
+strategy = click.option(
+    "--strategy",
+    type=click.Choice(["orig", "rp", "h", "ow", "combi", "gmm"], False),
+    help="How features vote. Without it, the model does its best.",
+)
 ground = click.option(
     "--ground",
     nargs=3,

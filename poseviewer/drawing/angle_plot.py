@@ -5,7 +5,7 @@ import numpy as np
 from poseviewer.body.skeleton import BODY, Side
 from poseviewer.drawing.cursor_plot import CursorPlot, Curve
 from poseviewer.drawing.palette import SIDE_COLOURS, Palette
-from poseviewer.drawing.stills import save_still
+from poseviewer.drawing.plots import save_plot
 from poseviewer.labels.remap import to_body
 from poseviewer.support.errors import InputError
 from poseviewer.support.files import StrPath
@@ -45,9 +45,5 @@ def save_angle_plot(
         raise InputError(f"the landmarks that {ANGLE_TITLES[angle].lower()} needs are missing", media.path)
     plot = CursorPlot(angle, "Time (s)", f"{ANGLE_TITLES[angle]}{' in the picture' * flat} (°)", colours)
     plot.set_curves(curves)
-    plot.widget.resize(*_SIZE)
-    # A plot finds its ranges and its layout only as it is painted.
-    plot.widget.grab()
-    plot.widget.grab()
-    save_still(output, plot.widget.render, *_SIZE, ratio=height / _SIZE[1])
+    save_plot(output, plot.widget, *_SIZE, ratio=height / _SIZE[1])
     plot.widget.close()

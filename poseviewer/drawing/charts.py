@@ -10,8 +10,7 @@ from PySide6.QtGui import QColor
 
 from poseviewer.drawing.headless import ensure_application
 from poseviewer.drawing.palette import LIGHT, Palette, series_colour, translucent
-from poseviewer.drawing.plots import colour_plot, make_plot
-from poseviewer.drawing.stills import save_still
+from poseviewer.drawing.plots import colour_plot, make_plot, save_plot
 from poseviewer.workflows.evaluation.report import Chart, Series
 
 _BAR_GROUP = 0.8
@@ -96,12 +95,8 @@ def save_charts(folder: Path, charts: Sequence[Chart], suffix: str = ".png") -> 
     """One file each, on light paper. This needs no display."""
     ensure_application()
     plot = make_chart_plot(LIGHT)
-    plot.resize(*_FILE_SIZE)
     for chart in charts:
         show_chart(plot, chart, LIGHT)
         plot.setBackground("#ffffff")
-        # A plot finds its ranges and its layout only as it is painted.
-        plot.grab()
-        plot.grab()
-        save_still(folder / f"{chart.name}{suffix}", plot.render, *_FILE_SIZE, ratio=2)
+        save_plot(folder / f"{chart.name}{suffix}", plot, *_FILE_SIZE, ratio=2)
     plot.close()

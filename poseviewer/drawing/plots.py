@@ -5,6 +5,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGraphicsScene
 
 from poseviewer.drawing.palette import Palette
+from poseviewer.drawing.stills import save_still
+from poseviewer.support.files import StrPath
 
 
 def make_plot(name: str, x_label: str, y_label: str, colours: Palette) -> pyqtgraph.PlotWidget:
@@ -33,3 +35,12 @@ def colour_plot(plot: pyqtgraph.PlotWidget, colours: Palette) -> None:
         plot.getAxis(side).setTextPen(colours.muted)
     if legend := plot.getPlotItem().legend:
         legend.setLabelTextColor(colours.text)
+
+
+def save_plot(path: StrPath, plot: pyqtgraph.PlotWidget, width: int, height: int, ratio: float) -> None:
+    """As `save_still`, for a plot that is not on screen."""
+    plot.resize(width, height)
+    # A plot finds its ranges and its layout only as it is painted.
+    plot.grab()
+    plot.grab()
+    save_still(path, plot.render, width, height, ratio)

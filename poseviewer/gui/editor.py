@@ -79,7 +79,6 @@ class Editor(QWidget):
         state.warned.connect(self.banner.warn)
         state.video_changed.connect(self.banner.hide)
         state.video_changed.connect(lambda: self.export_button.setEnabled(state.opened is not None))
-        state.workspace_requested.connect(self.show_workspace)
         LiveFigure.of(state)
 
     @property

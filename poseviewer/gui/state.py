@@ -61,7 +61,6 @@ class AppState(QObject):
     display_changed = Signal()  # also for a new theme
     preview_changed = Signal()
     pause_requested = Signal()  # emit it to stop playing
-    workspace_requested = Signal(str)
     said = Signal(str)  # a passing line for the status bar
     warned = Signal(str)  # a line that stays above the video until it is dismissed
 

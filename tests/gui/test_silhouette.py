@@ -25,7 +25,7 @@ def view_of(window, settle, tmp_path):
         write_video(tmp_path / "clip.mp4", pictures, 10, preset="ultrafast")
         window.open_paths([tmp_path / "clip.mp4"])
         settle()
-        window.state.workspace_requested.emit("Inspect")
+        window.editor.show_workspace("Inspect")
         window.editor.workspace("Inspect").modes[Mode.SILHOUETTE].trigger()
         view = window.findChild(SilhouetteView)
         assert view.session.hint == "Following the silhouette…"

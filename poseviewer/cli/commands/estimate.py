@@ -24,11 +24,7 @@ from poseviewer.cli import estimating, options
 @options.camera
 @options.height
 @options.fps
-@click.option(
-    "--strategy",
-    type=click.Choice(["orig", "rp", "h", "ow", "combi", "gmm"], False),
-    help="How features vote. Without it, the model does its best.",
-)
+@estimating.strategy
 @estimating.method("auto", "pso", "geometric", "taylor", "silhouette")
 @estimating.prior
 @options.stills

@@ -26,7 +26,7 @@ from poseviewer.cli.progress_bar import progress_bar
 @click.option("--person", type=click.IntRange(0), help="Whom the 3D view or the plot follows. Else the first.")
 @click.option("--model", multiple=True, type=options.INPUT, help="Whose heatmaps, features and votes.")
 @click.option("--landmark", help="Whose heatmap and votes. Else every heatmap, and the first landmark's votes.")
-@click.option("--strategy", type=click.Choice(["orig", "rp", "h", "ow", "combi", "gmm"], False))
+@estimating.strategy
 @click.option("--theme", type=click.Choice(["dark", "light"], False), default="dark", show_default=True)
 @click.option("--pixels", "height", type=click.IntRange(120, 4320), default=720, show_default=True, help="Its height.")
 @estimating.frames
