@@ -7,8 +7,8 @@ import numpy as np
 from poseviewer.estimation.auto.bones import BONES, TO_LANDMARKS
 from poseviewer.estimation.auto.network import UNIT, Network, Output
 from poseviewer.estimation.auto.training.bodies import Bodies, Dice
-from poseviewer.estimation.auto.training.optimiser import Soap
 from poseviewer.estimation.auto.training.views import Batch, draw_batch
+from poseviewer.support.optimiser import Soap
 from poseviewer.support.progress import SILENT, Progress
 
 STEPS = 6000
