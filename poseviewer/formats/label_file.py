@@ -179,6 +179,7 @@ def checked_poses(
         xy=np.where(absent[..., None], np.nan, xy),
         confidence=np.where(absent, np.nan, np.clip(confidence, 0, 1)),
         visibility=visibility,
+        copy=True,
         **columns,
     )
     filled = poses.exists.any(1)

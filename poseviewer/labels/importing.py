@@ -1,6 +1,7 @@
 """Bring outside poses into a project: who is who, and what may be written where."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +9,6 @@ import numpy as np
 from poseviewer.labels.disputes import differing, dispute
 from poseviewer.labels.matching import count_matches, each_once, match_rows, most_shared_points
 from poseviewer.labels.people import add_person
-from poseviewer.labels.poses import Origin
 from poseviewer.labels.project import LABELS, Project
 from poseviewer.labels.rows import Rows, confirmed, decided, exists
 
@@ -29,23 +29,23 @@ class Tally:
     outranked: int = 0  # automatic points where a person has decided
 
 
-def identify_people(project: Project, video: int, rows: Rows, names: Mapping[int, str]) -> dict[int, int]:
-    """The project's person for each of these: by place, by name, by number if nothing speaks against it, or new."""
-    ours = project.shown_rows(video)
+def identify_people(
+    project: Project, video: int, theirs: list[int], pieces: Iterable[Rows], names: Mapping[int, str]
+) -> dict[int, int]:
+    """The project's person for each of theirs: by place, by name, by number if nothing speaks against it, or new."""
     known = {person.id: person for person in project.people(video)}
-    theirs = np.unique(rows.person).tolist()
-
-    def could_be(person: int, mine: int) -> bool:
-        return most_shared_points(rows.of_person(person), ours.of_person(mine)) < _POINTS_THAT_TELL
-
-    def unnamed(person: int) -> bool:
-        return person not in names or not known[person].is_named
-
-    candidates = [pair for pair, _ in count_matches(rows, ours).most_common()]
-    candidates += [
-        (p, mine) for p in theirs for mine in known if names.get(p) == known[mine].name and could_be(p, mine)
-    ]
-    candidates += [(p, p) for p in theirs if p in known and unnamed(p) and could_be(p, p)]
+    guesses = [(p, mine) for p in theirs for mine in known if names.get(p) == known[mine].name]
+    guesses += [(p, p) for p in theirs if p in known and (p not in names or not known[p].is_named)]
+    matches: Counter[tuple[int, int]] = Counter()
+    for rows in pieces if known else ():
+        if len(ours := project.shown_rows(video, int(rows.frame[0]), int(rows.frame[-1]) + 1)):
+            matches += count_matches(rows, ours)
+            guesses = [
+                (p, mine)
+                for p, mine in guesses
+                if most_shared_points(rows.of_person(p), ours.of_person(mine)) < _POINTS_THAT_TELL
+            ]
+    candidates = [*(pair for pair, _ in matches.most_common()), *guesses]
     people = dict(each_once(candidates))
     for person in theirs:
         if person not in people:
@@ -55,10 +55,10 @@ def identify_people(project: Project, video: int, rows: Rows, names: Mapping[int
 
 def identify_in_each_frame(project: Project, video: int, rows: Rows) -> np.ndarray:
     """The project's person for each row of unrelated pictures: by place, or else the lowest free number."""
-    ours = project.shown_rows(video)
+    ours = project.shown_rows(video, int(rows.frame[0]), int(rows.frame[-1]) + 1)
     people = np.full(len(rows), -1)
-    for row, mine in match_rows(rows, ours):
-        people[row] = ours.person[mine]
+    matched, mine = match_rows(rows, ours).T
+    people[matched] = ours.person[mine]
     taken = {*zip(ours.frame.tolist(), ours.person.tolist(), strict=True)}
     gone = {person for person, facts in project.store.settings(video, "people").items() if "name" not in facts}
     for row in np.flatnonzero(people < 0).tolist():
@@ -90,4 +90,4 @@ def add_labels(project: Project, video: int, rows: Rows, source: str, tally: Tal
 
 
 def has_labels(project: Project) -> bool:
-    return any((project.rows(video).points["origin"] != Origin.NONE).any() for video in project.videos.ids)
+    return any(project.store.get(video, f"poses/{LABELS}", limit=1) for video in project.videos.ids)

@@ -1,13 +1,15 @@
 """The table of poses that every package passes around."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from enum import IntEnum
+from itertools import chain
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from poseviewer.body.skeleton import Skeleton
+from poseviewer.labels.growing import Growing
 from poseviewer.media import DEFAULT_FPS
 
 
@@ -31,6 +33,7 @@ class Origin(IntEnum):
 
 
 CONFIRMED = (Origin.MANUAL, Origin.ACCEPTED)
+_POINTS_PER_PIECE = 2**16
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,13 +67,20 @@ class Poses:
         confidence: ArrayLike = np.nan,
         visibility: ArrayLike = Visibility.VISIBLE,
         origin: ArrayLike = Origin.MANUAL,
+        copy: bool = True,
     ) -> "Poses":
-        """Copy and sort the rows. Single values are repeated, and slots that hold nothing get `Origin.NONE`."""
+        """Sort the rows. Single values are repeated, and slots that hold nothing get `Origin.NONE`.
+
+        Without `copy`, the table may take the arrays for its own.
+        """
         rows = (np.size(frame),)
         points = (*rows, len(skeleton))
 
         def column(values: ArrayLike, shape: tuple[int, ...], dtype: type) -> np.ndarray:
-            return np.broadcast_to(np.asarray(values, dtype), shape)
+            array: np.ndarray = np.asarray(values, dtype)
+            if copy or array.shape != shape:
+                return np.broadcast_to(array, shape).copy()
+            return np.require(array, requirements=["C", "W"])
 
         unsorted = cls(
             skeleton,
@@ -83,9 +93,9 @@ class Poses:
             column(visibility, points, np.uint8),
             column(origin, points, np.uint8),
         )
-        poses = unsorted._sorted()
+        poses = unsorted.in_order()
         placed = np.isfinite(poses.xy[..., 0]) | np.isfinite(poses.xyz[..., 0])
-        poses.origin[~placed & (poses.visibility == Visibility.VISIBLE)] = Origin.NONE
+        poses.origin[~placed & (poses.visibility == Visibility.VISIBLE.value)] = Origin.NONE
         return poses
 
     @classmethod
@@ -96,7 +106,16 @@ class Poses:
     def concatenate(cls, skeleton: Skeleton, parts: Sequence["Poses"]) -> "Poses":
         """Join tables that share no (frame, person)."""
         parts = [cls.empty(skeleton), *parts]
-        return cls(skeleton, *(np.concatenate([getattr(part, name) for part in parts]) for name in _COLUMNS))._sorted()
+        return cls(skeleton, *(np.concatenate([getattr(part, name) for part in parts]) for name in _COLUMNS)).in_order()
+
+    @classmethod
+    def collect(cls, skeleton: Skeleton, parts: Iterable["Poses"], expected: int = 0) -> "Poses":
+        """As `concatenate`, for parts that are made one by one and need not all be in memory beside the whole."""
+        columns = {name: Growing(expected) for name in _COLUMNS}
+        for part in chain([cls.empty(skeleton)], parts):
+            for name, column in columns.items():
+                column.add(getattr(part, name))
+        return cls(skeleton, *(column.take() for column in columns.values())).in_order()
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -108,12 +127,12 @@ class Poses:
     @property
     def exists(self) -> np.ndarray:
         """(N, L): which slots hold a point."""
-        return self.origin != Origin.NONE
+        return self.origin != Origin.NONE.value
 
     @property
     def confirmed(self) -> np.ndarray:
         """(N, L): which points a person has placed or accepted."""
-        return np.isin(self.origin, CONFIRMED)
+        return (self.origin == Origin.MANUAL.value) | (self.origin == Origin.ACCEPTED.value)
 
     @property
     def people(self) -> list[int]:
@@ -129,17 +148,34 @@ class Poses:
     def at(self, frame: int) -> "Poses":
         return self.between(frame, frame + 1)
 
+    def pieces(self) -> Iterator["Poses"]:
+        """Views of a few thousand rows, in whole frames, so that work on a long video takes little memory."""
+        return (self[rows] for rows in whole_frames(self.frame, max(_POINTS_PER_PIECE // len(self.skeleton), 1)))
+
     def seconds(self, fps: float | None = None) -> np.ndarray:
         """Each row's time: from the true rate if one is given, else as stored, else at the default rate."""
         if fps is None and np.isfinite(self.time).all():
             return self.time
         return self.frame / (fps or DEFAULT_FPS)
 
-    def _sorted(self) -> "Poses":
+    def in_order(self) -> "Poses":
+        """Sorted again after frames or people were given other numbers. Rows that are in order are not copied."""
+        frames = np.diff(self.frame)
+        if ((frames > 0) | ((frames == 0) & (np.diff(self.person) > 0))).all():
+            return self
         poses = self[np.lexsort((self.person, self.frame))]
         if ((np.diff(poses.frame) == 0) & (np.diff(poses.person) == 0)).any():
             raise ValueError("a person appears twice in one frame")
         return poses
+
+
+def whole_frames(frame: np.ndarray, rows: int) -> Iterator[slice]:
+    """Cut ascending frame numbers into runs of about so many rows, without parting a frame."""
+    start = 0
+    while start < len(frame):
+        stop = int(np.searchsorted(frame, frame[min(start + rows, len(frame)) - 1], "right"))
+        yield slice(start, stop)
+        start = stop
 
 
 _COLUMNS = [field.name for field in fields(Poses) if field.name != "skeleton"]

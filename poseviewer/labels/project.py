@@ -5,6 +5,7 @@ import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -15,11 +16,13 @@ from poseviewer.body.skeleton import BODY, Skeleton
 from poseviewer.labels.boxes import Boxes
 from poseviewer.labels.database import DAMAGED, Database
 from poseviewer.labels.poses import Poses
+from poseviewer.labels.remap import to_skeleton
 from poseviewer.labels.rows import MAX_PEOPLE, Rows
 from poseviewer.labels.store import END, NONE, Change, Step, StepInfo, Store
 from poseviewer.labels.videos import Videos
 from poseviewer.support.errors import InputError
 from poseviewer.support.files import StrPath
+from poseviewer.support.progress import SILENT, Progress
 
 SUFFIX = ".pvproj"
 # Any other layer holds the results of the method that it is named after.
@@ -30,6 +33,7 @@ IDENTITY_PINS = "pins/identity"
 SIDE_PINS = "pins/sides"
 # Bulk writes commit this many frames at a time, so that an edit in another thread waits only a moment.
 FRAMES_PER_COMMIT = 32
+_FRAMES_PER_READ = 1024
 
 
 @dataclass(frozen=True)
@@ -124,11 +128,28 @@ class Project:
         with self.store.entered[0] if self.store.entered else self.step(title) as step:
             yield step
 
-    def undo(self) -> StepInfo | None:
-        return self.store.exchange(undone=False)
+    @contextmanager
+    def whole_step(self, title: str) -> Iterator[None]:
+        """For long work in short commits, between which edits get their turn. It is taken back if the block fails.
 
-    def redo(self) -> StepInfo | None:
-        return self.store.exchange(undone=True)
+        If the user has edited meanwhile, what was written stays, as a step that they can undo.
+        """
+        step = self.step(title)
+        try:
+            with step:
+                yield
+        except BaseException:
+            if step.id is not None and not self.store.database.writing:
+                # On a full disk, the first error is the one to tell.
+                with suppress(InputError):
+                    self.store.take_back(step)
+            raise
+
+    def undo(self, progress: Progress = SILENT) -> StepInfo | None:
+        return self.store.exchange(undone=False, progress=progress)
+
+    def redo(self, progress: Progress = SILENT) -> StepInfo | None:
+        return self.store.exchange(undone=True, progress=progress)
 
     @property
     def next_undo(self) -> StepInfo | None:
@@ -172,39 +193,37 @@ class Project:
         return (self.store.setting(video, f"layer/{layer}") or {}).get("info", {})
 
     def read(self, video: int, layer: str = LABELS, start: int = 0, stop: int = END) -> Poses:
-        rows = self.rows(video, layer, start, stop)
-        return rows.to_poses(self.skeleton_of(video, layer), self.videos.times(video, rows.frame))
+        return self._poses(video, layer, start, stop, partial(self.rows, video, layer))
 
     def shown(self, video: int, start: int = 0, stop: int = END, method: str | None = None) -> Poses:
         """What the user sees and exports: the labels over a method's results, without deleted points."""
-        rows = self.shown_rows(video, start, stop, method)
-        return rows.to_poses(self.skeleton, self.videos.times(video, rows.frame))
+        return self._poses(video, LABELS, start, stop, partial(self.shown_rows, video, method=method))
 
-    def write(self, video: int, layer: str, poses: Poses, title: str = "Import") -> None:
+    def write(self, video: int, layer: str, poses: Poses, title: str = "Import", progress: Progress = SILENT) -> None:
         """Set these points as they are, and leave all others. Automatic results go through `store_results` instead."""
         self.check_fits(video, poses)
-        rows = Rows.from_poses(poses)
+        landmarks = poses.skeleton.landmarks
         if layer == LABELS:
-            used = [poses.skeleton.landmarks[index] for index in np.flatnonzero(poses.exists.any(0))]
-            if unknown := [name for name in used if name not in self.skeleton.landmarks]:
+            used = [landmarks[index] for index in np.flatnonzero(poses.exists.any(0))]
+            landmarks = self.skeleton.landmarks
+            if unknown := [name for name in used if name not in landmarks]:
                 raise InputError(f"the project's skeleton has no landmark {unknown[0]!r}")
-            rows = rows.renamed(poses.skeleton.landmarks, self.skeleton.landmarks)
         with self.one_step(title):
             if layer != LABELS:
                 self.prepare_layer(video, layer, poses.skeleton)
-            for start, stop in commit_ranges(rows.frame):
+            ranges = list(commit_ranges(poses.frame))
+            for start, stop in progress.track(ranges, len(ranges)):
+                part = Rows.from_poses(poses.between(start, stop)).renamed(poses.skeleton.landmarks, landmarks)
                 with self.store.edit(title):
-                    part = rows.between(start, stop)
                     self.put_rows(video, layer, part.over(self.rows(video, layer, start, stop).on(part)))
 
     def remove_layer(self, video: int, layer: str) -> None:
+        sheet, automatic = f"poses/{layer}", layer not in (LABELS, TRUTH)
         with self.one_step(f"Remove {layer}"):
-            entries = self.store.get(video, f"poses/{layer}")
-            for start in range(0, len(entries), 4 * FRAMES_PER_COMMIT):
-                with self.store.edit("", automatic=layer not in (LABELS, TRUTH)):
-                    part = entries[start : start + 4 * FRAMES_PER_COMMIT]
-                    self.store.put(video, f"poses/{layer}", ((frame, person, None) for frame, person, _ in part))
-            with self.store.edit("", automatic=layer not in (LABELS, TRUTH)):
+            while entries := self.store.get(video, sheet, limit=4 * FRAMES_PER_COMMIT):
+                with self.store.edit("", automatic=automatic):
+                    self.store.put(video, sheet, ((frame, person, None) for frame, person, _ in entries))
+            with self.store.edit("", automatic=automatic):
                 self.store.set(video, f"layer/{layer}", None)
 
     # People, boxes, notes and models
@@ -324,6 +343,19 @@ class Project:
             raise InputError(f"there is a pose in frame {frame}, but {known.name} has frames 0 to {known.frames - 1}")
         if len(poses) and not 0 <= poses.person.min() <= poses.person.max() < MAX_PEOPLE:
             raise InputError(f"people are numbered from 0 to {MAX_PEOPLE - 1}")
+
+    def _poses(self, video: int, layer: str, start: int, stop: int, rows_of: Callable[[int, int], Rows]) -> Poses:
+        """A long video is read in parts, since the stored rows take three times the memory of the poses."""
+
+        def part(first: int) -> Poses:
+            rows = rows_of(first, min(first + _FRAMES_PER_READ, stop))
+            return rows.to_poses(self.skeleton_of(video, layer), self.videos.times(video, rows.frame))
+
+        if stop - start <= _FRAMES_PER_READ or video not in self.videos:
+            return part(start)
+        skeleton = self.skeleton_of(video, layer)
+        firsts = range(start, min(stop, self.videos[video].frames), _FRAMES_PER_READ)
+        return Poses.collect(skeleton, (to_skeleton(part(first), skeleton) for first in firsts))
 
     def _skeleton(self, stored: dict[str, Any]) -> Skeleton:
         # Settings are replaced, never changed, so their identity tells whether they have been parsed.

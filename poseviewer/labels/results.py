@@ -74,24 +74,30 @@ class ResultWriter:
         project, video = self.project, self.video
         project.check_fits(video, poses)
         skeleton = project.skeleton if self.layer == LABELS else poses.skeleton
-        rows = Rows.from_poses(poses).mapped(poses.skeleton, skeleton)
-        if self.layer == LABELS:
-            # Keyframes that come back with a propagation may have been moved or undone since it began.
-            rows.points[~np.isin(rows.points["origin"], (Origin.TRACKED, Origin.ESTIMATED))] = NO_POINT
-        covered = rows.frame if frames is None else np.append(rows.frame, frames)
+        covered = poses.frame if frames is None else np.append(poses.frame, np.arange(frames.start, frames.stop))
         with self.step:
             if self.layer != LABELS:
                 project.prepare_layer(video, self.layer, skeleton, info)
                 project.choose_method(video, self.layer)
-            if not self.identified and len(rows):
-                self._identify(rows.mapped(skeleton, project.skeleton))
-            for start, stop in commit_ranges(covered.astype(np.int64)):
+            if not self.identified and (
+                undecided := {*poses.people} - (self.person_of_track.keys() - self._provisional)
+            ):
+                self._identify(self._rows(poses, skeleton).mapped(skeleton, project.skeleton), undecided)
+            for start, stop in commit_ranges(covered):
+                rows = self._rows(poses.between(start, stop), skeleton)
                 with project.store.edit("", automatic=True):
                     if video not in project.videos or project.skeleton_of(video, self.layer) != skeleton:
                         return
-                    new = self._follow_pins(rows.between(start, stop), skeleton, start, stop)
+                    new = self._follow_pins(rows, skeleton, start, stop)
                     self._replace(new, start, stop, frames, people, landmarks)
         project.store.trim_history()
+
+    def _rows(self, poses: Poses, skeleton: Skeleton) -> Rows:
+        rows = Rows.from_poses(poses).mapped(poses.skeleton, skeleton)
+        if self.layer == LABELS:
+            # Keyframes that come back with a propagation may have been moved or undone since it began.
+            rows.points[~np.isin(rows.points["origin"], (Origin.TRACKED, Origin.ESTIMATED))] = NO_POINT
+        return rows
 
     def _replace(
         self,
@@ -169,12 +175,9 @@ class ResultWriter:
         labels.points[~confirmed(labels.points)] = NO_POINT
         return labels
 
-    def _identify(self, rows: Rows) -> None:
+    def _identify(self, rows: Rows, undecided: set[int]) -> None:
         """Give each new track to a person: by position, else by number, else to someone without poses, else anew."""
         frames = {track: set(rows.frame[rows.person == track].tolist()) for track in np.unique(rows.person).tolist()}
-        undecided = frames.keys() - (self.person_of_track.keys() - self._provisional)
-        if not undecided:
-            return
         project, video = self.project, self.video
         votes, present, pinned_frames = self._votes(rows)
         for track in undecided:

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 from poseviewer.labels.database import DAMAGED, Database
 from poseviewer.support.errors import InputError
-from poseviewer.support.progress import Cancelled
+from poseviewer.support.progress import SILENT, Cancelled, Progress
 
 # In place of a video, frame or person, for an entry that belongs to none.
 NONE = -1
@@ -23,6 +23,8 @@ END = 2**62
 # The history keeps this many entries written by tracking and estimating, beside those of the latest such step.
 MAX_AUTOMATIC_HISTORY = 100_000
 _BLOB_PART_BYTES = 2**19
+_ENTRIES_AT_ONCE = 256
+_COLUMNS = "video, sheet, frame, person"
 _KEY = "video = ? AND sheet = ? AND frame = ? AND person = ?"
 
 Value = bytes | str | None
@@ -94,6 +96,7 @@ class Store:
         self._local = threading.local()
         self._live_steps: weakref.WeakSet[Step] = weakref.WeakSet()
         self._settings = self._load_settings()
+        self._may_have_leftovers = True
         # These belong to the open transaction.
         self._connection: sqlite3.Connection
         self._changes: list[Change] = []
@@ -107,12 +110,12 @@ class Store:
 
     # Reading
 
-    def get(self, video: int, sheet: str, start: int = 0, stop: int = END) -> list[Any]:
+    def get(self, video: int, sheet: str, start: int = 0, stop: int = END, limit: int = END) -> list[Any]:
         """(frame, person, value) in order."""
         return self.database.query(
             "SELECT frame, person, value FROM entries WHERE video = ? AND sheet = ? AND frame >= ? AND frame < ? "
-            "ORDER BY frame, person",
-            video, sheet, int(start), int(stop),
+            "ORDER BY frame, person LIMIT ?",
+            video, sheet, int(start), int(stop), limit,
         )  # fmt: skip
 
     def sheets(self, video: int) -> list[str]:
@@ -208,29 +211,71 @@ class Store:
         rows = self.database.query(redo if undone else done)
         return StepInfo(*rows[0]) if rows else None
 
-    def exchange(self, *, undone: bool) -> StepInfo | None:
-        """Redo (`undone`) or undo one step."""
+    def exchange(self, *, undone: bool, progress: Progress = SILENT) -> StepInfo | None:
+        """Redo (`undone`) or undo one step. Half a step is no state that the user made, so it is one transaction."""
         with self.edit(None, keep=False):
             step = self.next_step(undone=undone)
             if step is None:
                 return None
-            rows = self.database.query(
-                "SELECT video, sheet, frame, person, history.value, entries.value FROM history "
-                "LEFT JOIN entries USING (video, sheet, frame, person) WHERE step = ?",
-                step.id,
-            )
-            self._connection.executemany(
-                f"UPDATE history SET value = ? WHERE step = ? AND {_KEY}", ((r[5], step.id, *r[:4]) for r in rows)
-            )
+            for rows in self._history_of(step.id, progress):
+                self._connection.executemany(
+                    f"UPDATE history SET value = ? WHERE step = ? AND {_KEY}", ((r[5], step.id, *r[:4]) for r in rows)
+                )
+                self._apply({row[:4]: row[4] for row in rows})
             self._connection.execute("UPDATE steps SET undone = ? WHERE id = ?", (not undone, step.id))
-            self._apply({row[:4]: row[4] for row in rows})
             for live in self._live_steps:
                 if live.id == step.id:
                     live.undone = not undone
         return step
 
+    def take_back(self, step: Step) -> None:
+        """Undo a step and forget it, unless a later one may build on it."""
+        with self.edit(None, keep=False):
+            if (last := self.next_step(undone=False)) and last.id == step.id:
+                for rows in self._history_of(last.id, SILENT):
+                    self._apply({row[:4]: row[4] for row in rows})
+                self._connection.execute("UPDATE steps SET undone = 1 WHERE id = ?", (last.id,))
+                self._forget_undone()
+
+    def _history_of(self, step: int, progress: Progress) -> Iterator[list[Any]]:
+        """A few entries at a time: the key, the value in the history and the present one."""
+        total, done = self.database.query("SELECT count(*) FROM history WHERE step = ?", step)[0][0], 0
+        after = NONE - 1, "", 0, 0
+        while rows := self.database.query(
+            f"SELECT {_COLUMNS}, history.value, entries.value FROM history LEFT JOIN entries USING ({_COLUMNS}) "
+            f"WHERE step = ? AND ({_COLUMNS}) > (?, ?, ?, ?) ORDER BY {_COLUMNS} LIMIT {16 * _ENTRIES_AT_ONCE}",
+            step, *after,
+        ):  # fmt: skip
+            progress.update(done / total)
+            yield rows
+            after, done = rows[-1][:4], done + len(rows)
+
+    def _forget_undone(self) -> None:
+        """This is part of an edit, which must stay quick, so most of a large step is left for `trim_history`."""
+        if redo := self.next_step(undone=True):
+            self._connection.execute("DELETE FROM steps WHERE id >= ?", (redo.id,))
+            self._may_have_leftovers |= self._delete_some("step >= ?", redo.id)
+
+    def _delete_some(self, condition: str, step: int) -> bool:
+        """From the history. Returns whether there may be more."""
+        with self.edit(None):
+            keys = self.database.query(
+                f"SELECT step, {_COLUMNS} FROM history WHERE {condition} LIMIT {_ENTRIES_AT_ONCE}", step
+            )
+            self._connection.executemany(f"DELETE FROM history WHERE step = ? AND {_KEY}", keys)
+        return len(keys) == _ENTRIES_AT_ONCE
+
+    def _delete_leftovers(self) -> None:
+        self._may_have_leftovers, step = False, 0
+        while step := self.database.query("SELECT min(step) FROM history WHERE step > ?", step)[0][0]:
+            if not self.database.query("SELECT 1 FROM steps WHERE id = ?", step):
+                while self._delete_some("step = ?", step):
+                    pass
+
     def trim_history(self) -> None:
         """Forget the oldest automatic changes. They touch no decision, so every edit can still be undone."""
+        if self._may_have_leftovers:
+            self._delete_leftovers()
         steps = self.database.query("SELECT id, automatic_entries FROM steps WHERE automatic_entries > 0")
         kept = 0
         for step, count in sorted(steps, reverse=True)[1:]:
@@ -239,10 +284,8 @@ class Store:
                 self._forget_automatic(step)
 
     def _forget_automatic(self, step: int) -> None:
-        some = "SELECT video, sheet, frame, person FROM history WHERE step = ? AND automatic LIMIT 128"
-        while keys := self.database.query(some, step):
-            with self.edit(None):
-                self._connection.executemany(f"DELETE FROM history WHERE step = {step} AND {_KEY}", keys)
+        while self._delete_some("step = ? AND automatic", step):
+            pass
         with self.edit(None):
             self._connection.execute("UPDATE steps SET automatic_entries = 0 WHERE id = ?", (step,))
             if not self.database.query("SELECT 1 FROM history WHERE step = ? LIMIT 1", step):
@@ -254,9 +297,7 @@ class Store:
     def _record(self, step: Step, old: dict[Key, Value]) -> None:
         execute = self._connection.execute
         if step.id is None or not step.overtaken.isdisjoint(old):
-            if redo := self.next_step(undone=True):
-                execute("DELETE FROM history WHERE step >= ?", (redo.id,))
-                execute("DELETE FROM steps WHERE id >= ?", (redo.id,))
+            self._forget_undone()
             step.id, step.overtaken = execute("INSERT INTO steps (title) VALUES (?)", (step.title,)).lastrowid, set()
             self._live_steps.add(step)
         video, _, frame, person = next(iter(old))

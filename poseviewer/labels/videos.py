@@ -23,6 +23,7 @@ from poseviewer.support.files import StrPath
 from poseviewer.support.progress import SILENT, Progress
 
 MAX_SEARCHED_FOLDERS = 20_000
+_ENTRIES_AT_ONCE = 4096
 
 
 class VideoNotFound(InputError):
@@ -114,8 +115,8 @@ class Videos:
         """With all its labels and results. The file itself is not touched."""
         with self._store.edit(f"Remove {self[video].name}"):
             for sheet in set(self._store.sheets(video)) - {"location"}:
-                entries = self._store.get(video, sheet, NONE)
-                self._store.put(video, sheet, ((frame, person, None) for frame, person, _ in entries))
+                while entries := self._store.get(video, sheet, NONE, limit=_ENTRIES_AT_ONCE):
+                    self._store.put(video, sheet, ((frame, person, None) for frame, person, _ in entries))
 
     def set_fps(self, video: int, fps: float | None) -> None:
         if fps is not None and not 0 < fps < np.inf:

@@ -32,6 +32,7 @@ from poseviewer.voting.sources import load_source
 from poseviewer.workflows.estimate import estimate
 from poseviewer.workflows.project_estimating import estimate_in_project, is_estimated
 from poseviewer.workflows.result import Estimate
+from poseviewer.workflows.room import check_still_camera, save_path
 
 SUMMARY_NAME = "summary.csv"
 DONE, SKIPPED, FAILED = "done", "done earlier", "failed"
@@ -71,14 +72,15 @@ def batch(
     format_name: str = "csv",
     model: StrPath | Sequence[StrPath] = (),
     fps: float | None = None,
+    paths: bool = False,
     again: bool = False,
     progress: Progress = SILENT,
     **options: Any,
 ) -> list[Outcome]:
     """Write each video's poses, and a summary, into `folder`. Inputs are videos, or folders that are searched.
 
-    A video is skipped if it was finished with the same content and settings, unless `again` is set. Other options are
-    those of `estimate`, as plain values or paths.
+    A video is skipped if it was finished with the same content and settings, unless `again` is set. `paths` adds
+    people's paths through the room. Other options are those of `estimate`, as plain values or paths.
     """
     folder = Path(folder)
     format_name = check_format(folder / _ANY_OUTPUT, format_name)
@@ -90,7 +92,7 @@ def batch(
     source = next(iter(model), None) if by_silhouette else load_source(model)
     default = "silhouette" if by_silhouette else "BlazePose" if isinstance(source, Network) else "built-in"
     model_name = " + ".join(Path(path).name for path in model) or default
-    settings = _content({"format": format_name, "model": model or default, "fps": fps, **options})
+    settings = _content({"format": format_name, "model": model or default, "fps": fps, "paths": paths, **options})
     (folder / _RECORDS).mkdir(parents=True, exist_ok=True)
     files = [split_choice(path)[0] for path in (*model, options.get("camera"), options.get("prior")) if _is_path(path)]
 
@@ -98,21 +100,31 @@ def batch(
         output, record = folder / f"{name}{FORMATS[format_name].suffix}", folder / _RECORDS / f"{name}.json"
         made_from = {"video": fingerprint_of(video), "settings": settings}
         earlier = read_json(record) if record.is_file() else None
-        if output.exists() and earlier is None and not again:
-            raise InputError("this file is not from an earlier batch; move it, or replace it with --again", output)
-        if output.exists() and not again and earlier and earlier["made_from"] == made_from:
+        outputs = [output, *[folder / f"{name}.path.csv"] * paths]
+        ours = earlier["outputs"] if earlier else []
+        for target in outputs:
+            if target.exists() and target.name not in ours and not again:
+                raise InputError("this file is not from an earlier batch; move it, or replace it with --again", target)
+            check_output(target, [*videos, *files])
+        if all(map(Path.exists, outputs)) and not again and earlier and earlier["made_from"] == made_from:
             return replace(Outcome(**earlier["outcome"]), status=SKIPPED)
-        check_output(output, [*videos, *files])
+        written = {"outputs": sorted({*ours, *(target.name for target in outputs)})}
         started = time.perf_counter()
         with open_video(video, fps) as media:
+            span = options.get("frames") or range(len(media))
+            if paths:
+                check_still_camera(media, span)
             result = estimate(media, model=source, progress=progress, **options)
-            outcome = _outcome(name, model_name, result, len(media), media.fps, started)
+            count = len(range(len(media))[span.start : span.stop])
+            outcome = _outcome(name, model_name, result, count, media.fps, started)
             # The record comes first, so that a run which is killed here still knows the output for its own.
-            write_text(record, json.dumps({"made_from": None}))
-            if output.is_dir() and earlier:
+            write_text(record, json.dumps(written | {"made_from": None}))
+            if output.is_dir() and output.name in ours:
                 shutil.rmtree(output)
             save_poses(output, result.poses, format_name, media=media, ground=result.ground)
-        write_text(record, json.dumps({"made_from": made_from, "outcome": asdict(outcome)}))
+        if paths:
+            save_path(outputs[-1], result)
+        write_text(record, json.dumps(written | {"made_from": made_from, "outcome": asdict(outcome)}))
         return outcome
 
     outcomes = _run_all({name: partial(run, video, name) for name, video in _named(videos).items()}, progress)

@@ -1,6 +1,6 @@
 """Labels, predictions or truth from any format into a project, as one step that can be undone."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
@@ -19,7 +19,7 @@ from poseviewer.labels.importing import Tally, add_labels, has_labels, identify_
 from poseviewer.labels.poses import Origin, Poses, Visibility
 from poseviewer.labels.project import TRUTH, Project, commit_ranges
 from poseviewer.labels.remap import to_body, to_skeleton
-from poseviewer.labels.results import store_results
+from poseviewer.labels.results import ResultWriter
 from poseviewer.labels.rows import Rows
 from poseviewer.media.images import list_images
 from poseviewer.support.errors import InputError
@@ -148,7 +148,8 @@ def plan_import(
     if (unmatched or not shown) and kind != "truth" and not chosen and not has_labels(project):
         skeleton, unmatched = poses.skeleton, {}
     margin = 0.25 * max(facts.width, facts.height)
-    beyond = ((poses.xy < -margin) | (poses.xy > np.add((facts.width, facts.height), margin))).any(-1)
+    x, y = np.moveaxis(poses.xy, -1, 0)
+    beyond = (x < -margin) | (y < -margin) | (x > facts.width + margin) | (y > facts.height + margin)
     beyond_picture = 0 if folder.is_dir() else int((beyond & (poses.visibility == Visibility.VISIBLE)).sum())
     if not folder.is_dir():
         check_same_size(file, facts.name, (facts.width, facts.height))
@@ -178,65 +179,80 @@ def apply_import(
     replace_labels: bool = False,
     progress: Progress = SILENT,
 ) -> ImportReport:
-    """All or nothing. Predictions become a layer of results, which are neither protected nor trained on."""
+    """As one `whole_step`. Predictions become a layer of results, which are neither protected nor trained on."""
     file, report = plan.file, ImportReport(*plan.describe())
-    with project.store.edit(f"Import {plan.source}"):
+    with project.whole_step(f"Import {plan.source}"):
+        project.store.trim_history()
         if plan.kind == "truth":
-            store_truth(project, video, file)
+            store_truth(project, video, file, progress=progress)
             report.truth = int(file.poses.exists.sum())
             return report
         if plan.skeleton != project.skeleton:
-            if has_labels(project):
-                raise InputError("the project has been labelled meanwhile; import the file again")
-            edits.set_skeleton(project, plan.skeleton)
+            with project.store.edit(""):
+                if has_labels(project):
+                    raise InputError("the project has been labelled meanwhile; import the file again")
+                edits.set_skeleton(project, plan.skeleton)
             report.matched.append(f"The project had no labels, and took the file's skeleton, {plan.skeleton.name}.")
-        before = len(project.people(video))
-        poses = _with_project_people(project, video, file, plan.landmarks)
-        predicted = poses.origin == Origin.ESTIMATED
-        labels = to_skeleton(_only(poses, poses.exists & ~predicted), project.skeleton, plan.landmarks)
-        rows = Rows.from_poses(labels[np.flatnonzero(labels.exists.any(1))])
-        ranges = list(commit_ranges(rows.frame))
-        for start, stop in progress.track(ranges, len(ranges), "Importing"):
-            add_labels(project, video, rows.between(start, stop), plan.source, report.labels, replace_labels)
-        if predicted.any():
-            report.layer, report.predictions = f"imported {Path(plan.source).stem}", int(predicted.sum())
-            results = _only(poses, predicted)
-            results = to_skeleton(results, project.skeleton, plan.landmarks) if plan.landmarks else results
-            store_results(project, video, report.layer, results, identified=True)
+        before, done = len(project.people(video)), 0
+        writer = ResultWriter(project, video, f"imported {Path(plan.source).stem}", identified=True)
+        for poses in _with_project_people(project, video, plan, progress):
+            predicted = poses.origin == Origin.ESTIMATED
+            labels = to_skeleton(_only(poses, poses.exists & ~predicted), plan.skeleton, plan.landmarks)
+            rows = Rows.from_poses(labels[np.flatnonzero(labels.exists.any(1))])
+            for start, stop in commit_ranges(rows.frame):
+                with project.store.edit(""):
+                    if video not in project.videos or project.skeleton != plan.skeleton:
+                        raise InputError("the project's video or skeleton has changed meanwhile; import the file again")
+                    add_labels(project, video, rows.between(start, stop), plan.source, report.labels, replace_labels)
+            if predicted.any():
+                report.layer, report.predictions = writer.layer, report.predictions + int(predicted.sum())
+                results = _only(poses, predicted)
+                writer.store(to_skeleton(results, plan.skeleton, plan.landmarks) if plan.landmarks else results)
+            done += len(poses)
+            progress.update(done / len(file.poses), "Importing")
         report.new_people = len(project.people(video)) - before
         progress.check()
     return report
 
 
-def store_truth(project: Project, video: int, file: LabelFile, info: Mapping[str, object] | None = None) -> None:
+def store_truth(
+    project: Project,
+    video: int,
+    file: LabelFile,
+    info: Mapping[str, object] | None = None,
+    progress: Progress = SILENT,
+) -> None:
     """In place of any earlier truth, since two references must not be mixed."""
     poses, facts = file.poses, dict(info or {})
-    if np.isfinite(poses.xyz).any() and maps_onto_body(poses.skeleton):
+    if np.isfinite(poses.xyz[..., 0]).any() and maps_onto_body(poses.skeleton):
         facts["ground"] = (file.ground or estimate_ground(to_body(poses).xyz)).to_json()
-    with project.one_step("Import the truth"):
+    with project.whole_step("Import the truth"):
         if TRUTH in project.layers(video):
             project.remove_layer(video, TRUTH)
         project.prepare_layer(video, TRUTH, poses.skeleton, facts)
-        project.write(video, TRUTH, poses)
+        project.write(video, TRUTH, poses, progress=progress)
 
 
-def _with_project_people(project: Project, video: int, file: LabelFile, chosen: Mapping[str, str]) -> Poses:
-    poses = file.poses
-    rows = Rows.from_poses(to_skeleton(poses, project.skeleton, chosen))
+def _with_project_people(project: Project, video: int, plan: ImportPlan, progress: Progress) -> Iterator[Poses]:
+    """The file's poses, a piece at a time."""
+
+    def rows_of(piece: Poses) -> Rows:
+        progress.check()
+        return Rows.from_poses(to_skeleton(piece, plan.skeleton, plan.landmarks))
+
+    file, people = plan.file, {}
     if file.is_tracked:
-        people = identify_people(project, video, rows, file.people)
-        person = np.array([people[number] for number in poses.person.tolist()])
-    else:
-        person = identify_in_each_frame(project, video, rows)
-    return Poses.concatenate(poses.skeleton, [replace(poses, person=person)])
+        people = identify_people(project, video, file.poses.people, map(rows_of, file.poses.pieces()), file.people)
+    for piece in file.poses.pieces():
+        if file.is_tracked:
+            person = np.array([people[number] for number in piece.person.tolist()])
+        else:
+            person = identify_in_each_frame(project, video, rows_of(piece))
+        yield replace(piece, person=person).in_order()
 
 
 def _only(poses: Poses, points: np.ndarray) -> Poses:
-    hidden = ~points[..., None]
-    kept = replace(
-        poses,
-        xy=np.where(hidden, np.nan, poses.xy),
-        xyz=np.where(hidden, np.nan, poses.xyz),
-        origin=poses.origin * points,
-    )
-    return kept[np.flatnonzero(points.any(1))]
+    rows = np.flatnonzero(points.any(1))
+    kept, hidden = poses[rows], ~points[rows]
+    kept.xy[hidden], kept.xyz[hidden], kept.origin[hidden] = np.nan, np.nan, Origin.NONE
+    return kept

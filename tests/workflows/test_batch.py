@@ -52,6 +52,18 @@ def test_a_file_of_the_users_is_not_replaced(videos, tmp_path):
     assert (videos / "monday" / "walk.csv").read_text() == "my labels"
 
 
+def test_the_options_of_estimate_apply_to_each_video(cli, videos, tmp_path):
+    options = "--strategy", "orig", "--frames", "2:3", "--ground", 5, 0, 1200
+    video, out = videos / "monday" / "walk.mp4", tmp_path / "out"
+    cli("estimate", video, *options, "--path", tmp_path / "path.csv", "-o", tmp_path / "walk.csv")
+    assert cli("batch", video, *options, "--path", "-o", out).exit_code == 0
+    assert (out / "walk.csv").read_text() == (tmp_path / "walk.csv").read_text()
+    assert (out / "walk.path.csv").read_text() == (tmp_path / "path.csv").read_text()
+    # An earlier run in another format gives no right to this file.
+    (out / "walk.json").write_text("my labels")
+    assert cli("batch", video, "--format", "coco", "-o", out).exit_code == 1
+
+
 def test_names_are_as_short_as_tells_them_apart():
     videos = [
         Path("/", *name.split()) for name in ("a run.mp4", "a RUN.mov", "a jump.mp4", "b jump.mp4", "b summary.mp4")

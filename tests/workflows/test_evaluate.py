@@ -144,6 +144,17 @@ def test_the_command_takes_a_folder_of_results_and_a_project(cli, truth, tmp_pat
     assert re.search(r"\| COMBI +\| +1 \|", result.output)
 
 
+def test_a_project_is_evaluated_with_its_own_model(cli, truth, tmp_path):
+    with Project.create(tmp_path / "study.pvproj") as project:
+        video = project.videos.add(VIDEO)
+        project.write(video, TRUTH, truth[:2])
+        seen = {project.videos[video].fingerprint: [int(truth.frame[0])]}
+        replace(builtin_model().only(["surf"]), trained_on=seen).save(tmp_path / "own.pvmodel")
+        project.set_model("own", (tmp_path / "own.pvmodel").read_bytes())
+        result = cli("evaluate", project.path, "--method", "none", "--strategy", "combi")
+    assert "trained on 1 of the 2 test frames" in result.stderr
+
+
 def test_users_names_stay_text_in_tables():
     table = Table("t", "Title", ["Name", "Error"], [["=1+1|<b>", -1.234], ["a, b", np.nan]])
     assert list(csv.reader(table.to_csv().splitlines()))[1:] == [["'=1+1|<b>", "-1.23"], ["a, b", ""]]

@@ -16,9 +16,13 @@ from poseviewer.cli.progress_bar import progress_bar
 @options.camera
 @options.height
 @options.fps
+@estimating.strategy
 @estimating.method("auto", "pso", "geometric", "taylor", "silhouette")
 @estimating.prior
 @options.stills
+@estimating.frames
+@estimating.ground
+@click.option("--path", "paths", is_flag=True, help="Also write each video's paths through the room, as NAME.path.csv.")
 @options.seed
 @click.option("--format", "format_name", default="csv", show_default=True, help="The format of each video's file.")
 @click.option("--again", is_flag=True, help="Also estimate the videos that an earlier run finished.")
@@ -30,6 +34,7 @@ def command(inputs: tuple[Path, ...], output: Path, height: float | None, **sett
     """
     from poseviewer.workflows.batch import COLUMNS, FAILED, SUMMARY_NAME, batch
 
+    settings["ground"] = estimating.ground_from(settings["ground"])
     with progress_bar("Estimating") as progress:
         outcomes = batch(inputs, output, height_mm=height, progress=progress, **settings)
     rows = [[title.replace("_", " ") for title in COLUMNS], *(outcome.cells for outcome in outcomes)]

@@ -9,7 +9,7 @@ from poseviewer.body.mapping import maps_onto_body, recipes
 from poseviewer.body.measures import aligned_errors_3d, errors_2d, errors_3d, person_size
 from poseviewer.body.skeleton import ROOT, Skeleton
 from poseviewer.formats.label_file import has_only_3d
-from poseviewer.labels.matching import SAME_PERSON, distances, nearest_pairs, pairs_in_frames
+from poseviewer.labels.matching import SAME_PERSON, nearest_pairs, pair_distances, pairs_in_frames
 from poseviewer.labels.poses import Poses, Visibility
 from poseviewer.labels.remap import to_body, to_skeleton
 from poseviewer.support.errors import InputError
@@ -103,9 +103,9 @@ def compare(found: Poses, truth: Poses, stills: bool = False) -> PoseErrors:
 def _pair_people(truth: Poses, found: Poses) -> np.ndarray:
     """Rows (2, K) of the two. Poses without pixels, as in motion capture, are paired by their person's number."""
     own, other = pairs_in_frames(truth.frame, found.frame)
-    apart = distances(truth.xy[own], found.xy[other])
+    apart = pair_distances(truth.xy, found.xy, own, other)
     apart[np.isinf(apart) & (truth.person[own] == found.person[other])] = 1e6
     known = np.isfinite(apart)
     # However bad a pose is, it is scored: every distance is squeezed under the limit for one person.
     squeezed = SAME_PERSON * apart[known] / (1 + apart[known])
-    return np.array(list(nearest_pairs(own[known], other[known], squeezed)), int).reshape(-1, 2).T
+    return nearest_pairs(own[known], other[known], squeezed).T

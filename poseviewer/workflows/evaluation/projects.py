@@ -18,11 +18,12 @@ from poseviewer.workflows.export import find_video
 def evaluate_project(
     project: Project | StrPath, truth: Poses | StrPath | None = None, *, video: int | str | None = None, **options: Any
 ) -> Evaluation:
-    """As `evaluate`, with the video's own frame rate, camera and heights, and with its stored results beside.
+    """As `evaluate`, with the project's own model, frame rate, camera and heights, and its stored results beside.
 
     Without `truth`, the reference is the video's truth, or else the labels that a person placed or accepted.
     """
     from poseviewer.workflows.evaluate import evaluate, read_reference
+    from poseviewer.workflows.project_training import stored_model
 
     if not isinstance(project, Project):
         with Project.open(project, read_only=True) as opened:
@@ -36,6 +37,7 @@ def evaluate_project(
     people = project.people(facts.id)
     options["height_mm"] = options.get("height_mm") or (people[0].height_mm if len(people) == 1 else None)
     options["camera"] = options.get("camera") or facts.camera
+    options["model"] = options.get("model") or stored_model(project)
     with project.videos.open(facts.id) as media:
         reference = read_reference(truth, media)
         result = evaluate(media, reference, **options)
@@ -60,7 +62,7 @@ def stored_errors(project: Project, video: int, reference: Poses, stills: bool) 
 
     An estimate in the window uses the labels as evidence, so a video that has labels gets none.
     """
-    if len(project.rows(video, LABELS).frame):
+    if project.store.get(video, f"poses/{LABELS}", limit=1):
         return {}
     errors = {}
     for method in project.methods(video):
