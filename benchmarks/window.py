@@ -1,6 +1,6 @@
-"""The window's start, stepping, stalls and memory, beside a bare Qt program. Needs a display; memory needs Linux.
+"""The window's start, stepping and memory, beside a bare Qt program. Needs a display; memory needs Linux.
 
-python -m benchmarks.window [start] [stepping] [stalls] [cold] [memory]
+python -m benchmarks.window [start] [stepping] [memory]
 """
 
 import os
@@ -9,7 +9,6 @@ import subprocess
 import sys
 import tempfile
 import time
-from itertools import pairwise
 from pathlib import Path
 
 import cv2
@@ -112,26 +111,6 @@ def stepping(folder):
     print_table(["Step", "Median, ms", "OpenCV into a Qt label, ms", "Times as fast"], rows)
 
 
-def stalls(folder):
-    """The gaps of a 2 ms timer on the UI thread, while the sample opens, plays and is estimated."""
-    window, ticks = opened(), []
-    timer = QTimer(interval=2)
-    timer.timeout.connect(lambda: ticks.append(time.perf_counter()))
-    timer.start()
-    window.open_sample()
-    wait_until(lambda: window.state.opened and window.state.project.layer_info(0, "auto"))
-    window.close()
-    gaps = sorted(1000 * (b - a) for a, b in pairwise(ticks))
-    row = [ticks[-1] - ticks[0], gaps[int(0.99 * len(gaps))], gaps[-1], sum(gap > 50 for gap in gaps)]
-    print_table(["Until all is estimated, s", "Gap, 99th percentile, ms", "Longest, ms", "Gaps over 50 ms"], [row])
-
-
-def cold(folder):
-    """As `stalls`, with nothing compiled yet."""
-    environment = os.environ | {"NUMBA_CACHE_DIR": str(folder / "kernels")}
-    subprocess.run([sys.executable, "-m", "benchmarks.window", "stalls"], env=environment, check=True)
-
-
 def memory(folder):
     """An hour of 1080p, played and estimated at once. The baseline is the window before either begins."""
 
@@ -149,11 +128,15 @@ def memory(folder):
     print_table(["Seconds", "Poses estimated", "MB", "Ratio"], rows)
 
 
+def use_home(folder):
+    os.environ.update({f"XDG_{kind}_HOME": folder for kind in ("CONFIG", "DATA", "CACHE", "STATE")})
+
+
 def main():
-    parts = {part.__name__: part for part in (start, stepping, stalls, cold, memory)}
+    parts = {part.__name__: part for part in (start, stepping, memory)}
     for name in sys.argv[1:] or parts:
         with tempfile.TemporaryDirectory() as folder:
-            os.environ.update({f"XDG_{kind}_HOME": folder for kind in ("CONFIG", "DATA", "CACHE", "STATE")})
+            use_home(folder)
             parts[name](Path(folder))
 
 

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 
 import numpy as np
-from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
 from poseviewer.drawing.images import to_qimage
 from poseviewer.drawing.overlays import round_pen
 from poseviewer.drawing.palette import translucent
+from poseviewer.drawing.shapes import draw_ellipses, draw_lines, draw_points
 from poseviewer.drawing.view import View
 from poseviewer.features.keypoints import Features
 
@@ -27,16 +28,15 @@ def draw_features(
     painter.setPen(QPen(translucent(colour, opacity), 1))
     painter.setBrush(Qt.BrushStyle.NoBrush)
     centres, radii = view.to_screen(features.xy), _BLOB * features.radius[:, None] * view.scale
-    for x, y, across, down in np.hstack([centres, radii]).tolist():
-        painter.drawEllipse(QPointF(x, y), across, down)
+    draw_ellipses(painter, centres, radii)
     if features.angle.any():
         tips = centres + radii * np.column_stack([np.cos(features.angle), np.sin(features.angle)])
-        painter.drawLines([QLineF(*line) for line in np.hstack([centres, tips]).tolist()])
+        draw_lines(painter, np.hstack([centres, tips]))
 
 
 def draw_dots(painter: QPainter, view: View, xy: np.ndarray, colour: str | QColor, size: float = 2.0) -> None:
     painter.setPen(round_pen(colour, size))
-    painter.drawPoints([QPointF(x, y) for x, y in view.to_screen(xy).tolist()])
+    draw_points(painter, view.to_screen(xy))
 
 
 def draw_region(

@@ -3,23 +3,25 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 
 import cv2
 import numpy as np
-from PySide6.QtCore import QPointF, Qt
-from PySide6.QtGui import QColor, QLinearGradient, QPainter, QPolygonF, QRadialGradient
+from PySide6.QtCore import QPointF
+from PySide6.QtGui import QColor, QGradient, QLinearGradient, QPainter, QPen, QRadialGradient
 
 from poseviewer.body.skeleton import BODY, Joint, Side
 from poseviewer.drawing.orbit import Projection
 from poseviewer.drawing.overlays import round_pen
 from poseviewer.drawing.palette import SIDE_COLOURS, translucent
+from poseviewer.drawing.shapes import draw_ellipses, draw_lines, polygon
 
 # How thick an adult is at each landmark, in millimetres.
 _RADII = np.array([92, 44, 62, 46, 36, 27, 46, 36, 27, 62, 47, 35, 62, 47, 35], float)
 _TRUNK = [Joint.RIGHT_SHOULDER, Joint.LEFT_SHOULDER, Joint.UPPER_SPINE, Joint.RIGHT_HIP, Joint.LEFT_HIP]
 _OUTER_LIMBS = [index for index, limb in enumerate(BODY.limbs) if not {Joint.UPPER_SPINE, Joint.LOWER_SPINE} & {*limb}]
-_TRUNK_COLOUR = "#b4bcc9"
+_LIMBS = np.array(BODY.limbs)
+_TRUNK_COLOUR, _SHADOW = "#b4bcc9", QColor(0, 0, 0, 30)
 _CIRCLE = np.stack([f(np.linspace(0, 2 * np.pi, 20, endpoint=False)) for f in (np.cos, np.sin)], -1)
 _LIGHT = np.array([-0.6, -0.8])
 
@@ -38,41 +40,46 @@ class Figure:
     marked_limbs: tuple[int, ...] = ()  # indices into BODY.limbs, drawn with an outline
 
 
-def polygon(points: np.ndarray) -> QPolygonF:
-    return QPolygonF([QPointF(x, y) for x, y in points.tolist()])
-
-
 def _hull(centres: np.ndarray, radii: np.ndarray) -> np.ndarray:
     """The outline around some discs."""
     rim = centres[:, None] + radii[:, None, None] * _CIRCLE
     return cv2.convexHull(rim.reshape(-1, 2).astype(np.float32))[:, 0]
 
 
-def _shaded(gradient: QLinearGradient | QRadialGradient, colour: QColor) -> QLinearGradient | QRadialGradient:
-    gradient.setStops([(0.0, colour.lighter(112)), (0.45, colour), (1.0, colour.darker(175))])
-    return gradient
+@cache
+def _finish(colour: str) -> tuple[list[tuple[float, QColor]], QPen]:
+    """A colour's stops from lit to shaded, and its outline."""
+    plain = QColor(colour)
+    return [(0.0, plain.lighter(112)), (0.45, plain), (1.0, plain.darker(175))], round_pen(plain.darker(210), 0.6)
 
 
-def _draw_solid(painter: QPainter, outline: np.ndarray, axis: np.ndarray, colour: QColor, marked: bool) -> None:
+def _shade(painter: QPainter, gradient: QGradient, colour: str) -> None:
+    stops, outline = _finish(colour)
+    gradient.setStops(stops)
+    painter.setBrush(gradient)
+    painter.setPen(outline)
+
+
+def _draw_solid(painter: QPainter, outline: np.ndarray, axis: np.ndarray, colour: str, marked: bool) -> None:
     """Shade across `axis`, as light from the upper left falls on a cylinder."""
     across = np.array([axis[1], -axis[0]])
     across = -_LIGHT if not across.any() else across / math.copysign(math.hypot(*across), -across @ _LIGHT)
     reach = (outline @ across).tolist()
-    lit, shaded = (QPointF(*(across * end).tolist()) for end in (min(reach), max(reach)))
-    painter.setBrush(_shaded(QLinearGradient(lit, shaded), colour))
-    painter.setPen(round_pen("#ffffff", 2) if marked else round_pen(colour.darker(210), 0.6))
+    _shade(painter, QLinearGradient(*(across * min(reach)).tolist(), *(across * max(reach)).tolist()), colour)
+    if marked:
+        painter.setPen(round_pen("#ffffff", 2))
     painter.drawPolygon(polygon(outline))
 
 
-def _draw_ball(painter: QPainter, centre: np.ndarray, radius: float, colour: QColor) -> None:
-    painter.setBrush(_shaded(QRadialGradient(QPointF(*(centre + 0.45 * radius * _LIGHT)), 1.5 * radius), colour))
-    painter.setPen(round_pen(colour.darker(210), 0.6))
-    painter.drawEllipse(QPointF(*centre), radius, radius)
+def _draw_ball(painter: QPainter, centre: np.ndarray, radius: float, colour: str) -> None:
+    x, y = (centre + 0.45 * radius * _LIGHT).tolist()
+    _shade(painter, QRadialGradient(x, y, 1.5 * radius), colour)
+    draw_ellipses(painter, centre, radius)
 
 
-def _draw_line(painter: QPainter, ends: np.ndarray, colour: QColor) -> None:
+def _draw_ghost(painter: QPainter, ends: np.ndarray, colour: QColor) -> None:
     painter.setPen(round_pen(colour, 2.2))
-    painter.drawPolyline(polygon(ends))
+    draw_lines(painter, ends)
 
 
 def _nose(world: np.ndarray) -> np.ndarray:
@@ -87,17 +94,15 @@ def figure_pieces(figure: Figure, world: np.ndarray, project: Projection) -> Ite
     screen, depth = project(world)
     if figure.ghost:
         colour = translucent(figure.colour or SIDE_COLOURS[Side.MIDDLE], figure.opacity)
-        for ends in map(list, BODY.limbs):
-            if np.isfinite(depth[ends]).all():
-                # In front of everything, or a good estimate would hide the truth inside it.
-                yield 0.0, partial(_draw_line, ends=screen[ends], colour=colour)
+        # In front of everything, or a good estimate would hide the truth inside it.
+        yield 0.0, partial(_draw_ghost, ends=screen[_LIMBS], colour=colour)
         return
 
     radii = _RADII * project.focal / depth
-    trunk_colour = QColor(figure.colour or _TRUNK_COLOUR)
+    trunk_colour = figure.colour or _TRUNK_COLOUR
 
     def solid(
-        joints: list[int], sizes: np.ndarray, axis: np.ndarray, colour: QColor, marked: bool = False
+        joints: list[int], sizes: np.ndarray, axis: np.ndarray, colour: str, marked: bool = False
     ) -> Iterator[Piece]:
         if np.isfinite(depth[joints]).all():
             outline = _hull(screen[joints], sizes)
@@ -108,8 +113,7 @@ def figure_pieces(figure: Figure, world: np.ndarray, project: Projection) -> Ite
     for index, (a, b) in enumerate(BODY.limbs):
         marked = index in figure.marked_limbs
         if index in _OUTER_LIMBS:
-            colour = QColor(SIDE_COLOURS[BODY.limb_side((a, b))])
-            yield from solid([a, b], radii[[a, b]], screen[b] - screen[a], colour, marked)
+            yield from solid([a, b], radii[[a, b]], screen[b] - screen[a], SIDE_COLOURS[BODY.limb_side((a, b))], marked)
         elif b == Joint.HEAD or marked:
             yield from solid([a, b], 0.75 * radii[[a, a]], screen[b] - screen[a], trunk_colour, marked)
     for point, radius in ((world[Joint.HEAD], _RADII[Joint.HEAD]), (_nose(world), 20.0)):
@@ -122,16 +126,14 @@ def figure_pieces(figure: Figure, world: np.ndarray, project: Projection) -> Ite
 
 def draw_shadow(painter: QPainter, world: np.ndarray, project: Projection) -> None:
     screen, depth = project(world * (1, 0, 1))
-    painter.setBrush(Qt.BrushStyle.NoBrush)
-    for ends in map(list, BODY.limbs):
-        if np.isfinite(depth[ends]).all():
-            painter.setPen(round_pen(QColor(0, 0, 0, 30), 70 * project.focal / depth[ends].mean()))
-            painter.drawPolyline(polygon(screen[ends]))
+    if np.isfinite(depth).any():
+        painter.setPen(round_pen(_SHADOW, round(70 * project.focal / np.nanmean(depth), 1)))
+        draw_lines(painter, screen[_LIMBS])
 
 
 def nearest_limb(world: np.ndarray, project: Projection, position: QPointF) -> tuple[int, float]:
     """The index in BODY.limbs of the limb drawn closest to `position`, and how far away it is on screen."""
-    start, end = project(world)[0][np.array(BODY.limbs).T]
+    start, end = project(world)[0][_LIMBS.T]
     offset, along = np.array([position.x(), position.y()]) - start, end - start
     share = np.clip((offset * along).sum(-1) / np.maximum((along**2).sum(-1), 1e-9), 0, 1)
     distances = np.nan_to_num(np.linalg.norm(offset - share[:, None] * along, axis=-1), nan=np.inf)

@@ -51,7 +51,7 @@ def draw_heatmap(
     rows, columns = values.shape
     factor = max(_FINE // max(rows, columns), 1)
     fine = cv2.resize(np.sqrt(values), None, None, factor, factor, cv2.INTER_CUBIC)
-    colours = scale.colours()[np.clip(fine * 255, 0, 255).astype(np.uint8)]
+    colours = scale.colours().take(cv2.convertScaleAbs(np.maximum(fine, 0), alpha=255), 0)
     left, top = maps.to_pixels(np.array([-0.5, -0.5]))
     painter.drawImage(view.rect(Box(left, top, columns * maps.cell[0], rows * maps.cell[1])), to_qimage(colours))
 

@@ -11,6 +11,7 @@ from poseviewer.drawing.view import View, frame_box
 
 # From here on single pixels are shown as squares, for exact clicks.
 _BLOCKY_ZOOM = 6
+_MARGIN = 32  # pixels around the visible part, which halving may reach
 
 Paint = Callable[[QPainter, QRectF], None]
 
@@ -34,6 +35,10 @@ def draw_frame(painter: QPainter, view: View, image: np.ndarray, area: QRectF, t
         return
     scale = np.multiply(view.scale, ratio)
     shift = np.multiply(view.offset, ratio) - (target.x() + 0.5, target.y() + 0.5)
+    if scale.max() < 0.5:
+        first = np.maximum(-shift / scale - _MARGIN, 0).astype(int) // _MARGIN * _MARGIN
+        last = ((target.size().toTuple() - shift) / scale + _MARGIN).astype(int)
+        image, shift = image[first[1] : last[1], first[0] : last[0]], shift + first * scale
     # Halving first keeps fine detail from shimmering in a much smaller view.
     while scale.max() < 0.5 and min(image.shape[:2]) >= 2:
         rows, columns = image.shape[0] // 2, image.shape[1] // 2

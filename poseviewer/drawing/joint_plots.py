@@ -6,8 +6,8 @@ from PySide6.QtGui import QColor, QPainter, QPen
 
 from poseviewer.body.kinematics import ANGLE_NAMES, wrapped
 from poseviewer.body.skeleton import Side
-from poseviewer.drawing.figure import polygon
 from poseviewer.drawing.palette import SIDE_COLOURS, Palette, translucent
+from poseviewer.drawing.shapes import polygon
 from poseviewer.priors.joints import BIN_CENTRES, JointStatistics
 
 _COLUMNS = 4

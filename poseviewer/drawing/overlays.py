@@ -7,10 +7,11 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
 from poseviewer.body.box import Box
-from poseviewer.body.skeleton import Skeleton
+from poseviewer.body.skeleton import Side, Skeleton
 from poseviewer.drawing.palette import SIDE_COLOURS, translucent
+from poseviewer.drawing.shapes import draw_ellipses, draw_lines, saved
 from poseviewer.drawing.view import View
-from poseviewer.labels.poses import CONFIRMED, Poses, Visibility
+from poseviewer.labels.poses import Poses, Visibility
 
 POINT_RADIUS = 4.0
 _OUTLINE = QColor(10, 12, 16, 170)
@@ -37,18 +38,22 @@ def draw_limbs(
     width: float = 2.0,
     hidden: np.ndarray | None = None,
 ) -> None:
-    """Limbs in their side's colour unless one is given; dashed where they end at a `hidden` landmark."""
-    points = [QPointF(x, y) for x, y in view.to_screen(xy).tolist()]
-    placed = np.isfinite(xy).all(-1).tolist()
-    for a, b in skeleton.limbs:
-        if placed[a] and placed[b]:
-            ends = points[a], points[b]
-            dashed = hidden is not None and bool(hidden[a] or hidden[b])
-            if colour is None and not dashed:
-                painter.setPen(round_pen(_OUTLINE, width + 1.5))
-                painter.drawLine(*ends)
-            painter.setPen(round_pen(colour or SIDE_COLOURS[skeleton.limb_side((a, b))], width, dashed))
-            painter.drawLine(*ends)
+    """Of one pose (L, 2) or several, in their side's colour unless one is given; dashed at a `hidden` landmark."""
+    limbs, sides = _limbs(skeleton)
+    ends = view.to_screen(xy)[..., limbs, :]
+    dashed = np.zeros(ends.shape[:-2], bool) if hidden is None else hidden[..., limbs].any(-1)
+    if colour is None:
+        painter.setPen(round_pen(_OUTLINE, width + 1.5))
+        draw_lines(painter, ends[~dashed])
+    for own, chosen in [(colour, True)] if colour else [(SIDE_COLOURS[side], sides == side) for side in Side]:
+        for dashes in (False, True) if dashed.any() else (False,):
+            painter.setPen(round_pen(own, width, dashes))
+            draw_lines(painter, ends[chosen & (dashed == dashes)])
+
+
+@lru_cache(8)
+def _limbs(skeleton: Skeleton) -> tuple[np.ndarray, np.ndarray]:
+    return np.array(skeleton.limbs, int).reshape(-1, 2), np.array([*map(skeleton.limb_side, skeleton.limbs)], int)
 
 
 def draw_poses(
@@ -56,35 +61,39 @@ def draw_poses(
 ) -> None:
     """One frame's poses. A person's points are large and a machine's small; occluded ones are hollow.
 
-    `selected` is (person, landmark): that point gets a ring, and the other people are fainter.
+    `selected` is (person, landmark): that point gets a ring, and the other people are fainter and lie below.
     """
-    painter.save()
-    for row, person in enumerate(poses.person.tolist()):
-        is_selected = selected is not None and person == selected[0]
-        painter.setOpacity(opacity * (1.0 if is_selected or selected is None else 0.65))
-        xy = np.where((poses.visibility[row] == Visibility.OUTSIDE)[:, None], np.nan, poses.xy[row])
-        hidden = poses.visibility[row] == Visibility.OCCLUDED
-        draw_limbs(painter, view, poses.skeleton, xy, hidden=hidden)
-        screen, origins = view.to_screen(xy).tolist(), poses.origin[row].tolist()
-        for landmark in np.flatnonzero(np.isfinite(xy).all(-1)).tolist():
-            colour = QColor(SIDE_COLOURS[poses.skeleton.sides[landmark]])
-            decided = origins[landmark] in CONFIRMED
-            radius = POINT_RADIUS if decided else 0.7 * POINT_RADIUS
-            centre = QPointF(*screen[landmark])
-            painter.setPen(round_pen(colour if hidden[landmark] else "#ffffff" if decided else _OUTLINE, 1.3))
-            painter.setBrush(_OUTLINE if hidden[landmark] else colour)
-            painter.drawEllipse(centre, radius, radius)
-            if selected == (person, landmark):
-                painter.setPen(round_pen("#ffffff", 1.3))
-                painter.setBrush(Qt.BrushStyle.NoBrush)
-                painter.drawEllipse(centre, POINT_RADIUS + 4, POINT_RADIUS + 4)
-    painter.restore()
+    xy = np.where((poses.visibility == Visibility.OUTSIDE)[..., None], np.nan, poses.xy)
+    hidden, decided = poses.visibility == Visibility.OCCLUDED, poses.confirmed
+    own = poses.person == selected[0] if selected else np.ones(len(poses), bool)
+    with saved(painter):
+        for rows, strength in ((~own, 0.65), (own, 1.0)):
+            if rows.any():
+                painter.setOpacity(opacity * strength)
+                draw_limbs(painter, view, poses.skeleton, xy[rows], hidden=hidden[rows])
+                _draw_landmarks(painter, view.to_screen(xy[rows]), poses.skeleton, hidden[rows], decided[rows])
+        if selected:
+            painter.setPen(round_pen("#ffffff", 1.3))
+            painter.setBrush(Qt.BrushStyle.NoBrush)
+            draw_ellipses(painter, view.to_screen(xy[own, selected[1] : selected[1] + 1]), POINT_RADIUS + 4)
+
+
+def _draw_landmarks(
+    painter: QPainter, screen: np.ndarray, skeleton: Skeleton, hidden: np.ndarray, decided: np.ndarray
+) -> None:
+    sides = np.broadcast_to(np.array(skeleton.sides), hidden.shape)
+    for side, hollow, large in sorted(set(zip(*(a.ravel().tolist() for a in (sides, hidden, decided)), strict=True))):
+        colour = SIDE_COLOURS[side]
+        painter.setPen(round_pen(colour if hollow else "#ffffff" if large else _OUTLINE, 1.3))
+        painter.setBrush(_OUTLINE if hollow else QColor(colour))
+        alike = (sides == side) & (hidden == hollow) & (decided == large)
+        draw_ellipses(painter, screen[alike], POINT_RADIUS if large else 0.7 * POINT_RADIUS)
 
 
 def draw_ghosts(painter: QPainter, view: View, poses: Poses, colour: str, opacity: float = 0.55) -> None:
     """Thin poses in one colour: the truth, or a neighbouring frame."""
-    for xy in poses.xy:
-        draw_limbs(painter, view, poses.skeleton, xy, translucent(colour, opacity), 1.5)
+    if len(poses):
+        draw_limbs(painter, view, poses.skeleton, poses.xy, translucent(colour, opacity), 1.5)
 
 
 def draw_box(painter: QPainter, view: View, box: Box, colour: str, dashed: bool = False) -> None:

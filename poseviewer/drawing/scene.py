@@ -1,7 +1,7 @@
 """The 3D scene: figures on a floor, with the camera that filmed them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -11,10 +11,11 @@ from PySide6.QtGui import QColor, QPainter, QPen, QRadialGradient
 from poseviewer.body.camera import Camera
 from poseviewer.body.ground import Ground
 from poseviewer.body.skeleton import ROOT, Joint
-from poseviewer.drawing.figure import Figure, draw_shadow, figure_pieces, polygon
+from poseviewer.drawing.figure import Figure, Piece, draw_shadow, figure_pieces
 from poseviewer.drawing.orbit import Orbit, Projection, facing_yaw
 from poseviewer.drawing.overlays import round_pen
 from poseviewer.drawing.palette import Palette, translucent
+from poseviewer.drawing.shapes import draw_lines, polygon, saved
 
 VIEWPOINTS = ("front", "side", "top", "camera")
 _TILE_MM = 500
@@ -22,8 +23,8 @@ _TILES = 5  # to each side of the figure
 
 
 @dataclass(frozen=True, eq=False)
-class Marks:
-    """Points (N, 3) in the camera frame, drawn as a trail or as dots."""
+class Trail:
+    """A path of points (N, 3) in the camera frame."""
 
     xyz: np.ndarray
     colour: str
@@ -36,8 +37,7 @@ class Scene:
     figures: Sequence[Figure] = ()
     ground: Ground = field(default_factory=Ground)
     camera: Camera | None = None
-    trails: Sequence[Marks] = ()
-    dots: Sequence[Marks] = ()
+    trails: Sequence[Trail] = ()
 
     def following(self, orbit: Orbit) -> Orbit:
         """The orbit around the first figure. Its height stays fixed within reason, so that jumps look like jumps."""
@@ -63,30 +63,34 @@ class Scene:
 
 
 def draw_scene(painter: QPainter, area: QRectF, scene: Scene, orbit: Orbit, colours: Palette) -> None:
-    painter.save()
-    painter.setClipRect(area, Qt.ClipOperation.IntersectClip)
-    painter.fillRect(area, QColor(colours.backdrop))
-    project = Projection(orbit, area)
-    worlds = [scene.ground.to_world(figure.xyz) for figure in scene.figures]
-    _draw_floor(painter, orbit, project, colours)
-    for figure, world in zip(scene.figures, worlds, strict=True):
-        if not figure.ghost:
-            draw_shadow(painter, world, project)
-    if scene.camera:
-        _draw_camera(painter, scene.camera, scene.ground, orbit, project, colours)
-    for trail in scene.trails:
-        screen = project(scene.ground.to_world(trail.xyz))[0]
-        painter.setPen(round_pen(translucent(trail.colour, 0.7), 1.5))
-        steps = np.stack([screen[:-1], screen[1:]], 1)
-        painter.drawLines(polygon(steps[np.isfinite(steps).all((1, 2))].reshape(-1, 2)).toList())
-    pieces = [p for f, world in zip(scene.figures, worlds, strict=True) for p in figure_pieces(f, world, project)]
-    for _, draw in sorted(pieces, key=lambda piece: -piece[0]):
-        draw(painter)
-    for dots in scene.dots:
-        screen = project(scene.ground.to_world(dots.xyz))[0]
-        painter.setPen(round_pen(translucent(dots.colour, 0.7), 3))
-        painter.drawPoints(polygon(screen[np.isfinite(screen[:, 0])]))
-    painter.restore()
+    for _ in scene_strokes(painter, area, scene, orbit, colours):
+        pass
+
+
+def scene_strokes(painter: QPainter, area: QRectF, scene: Scene, orbit: Orbit, colours: Palette) -> Iterator[None]:
+    """Draws the scene, and yields wherever that can pause."""
+    with saved(painter):
+        painter.setClipRect(area, Qt.ClipOperation.IntersectClip)
+        painter.fillRect(area, QColor(colours.backdrop))
+        project = Projection(orbit, area)
+        _draw_floor(painter, orbit, project, colours)
+        pieces: list[Piece] = []
+        for figure in scene.figures:
+            yield
+            world = scene.ground.to_world(figure.xyz)
+            pieces += figure_pieces(figure, world, project)
+            if not figure.ghost:
+                draw_shadow(painter, world, project)
+        if scene.camera:
+            _draw_camera(painter, scene.camera, scene.ground, orbit, project, colours)
+        for trail in scene.trails:
+            yield
+            screen = project(scene.ground.to_world(trail.xyz))[0]
+            painter.setPen(round_pen(translucent(trail.colour, 0.7), 1.5))
+            draw_lines(painter, np.hstack([screen[:-1], screen[1:]]))
+        for _, draw in sorted(pieces, key=lambda piece: -piece[0]):
+            yield
+            draw(painter)
 
 
 def _draw_floor(painter: QPainter, orbit: Orbit, project: Projection, colours: Palette) -> None:
@@ -107,10 +111,10 @@ def _draw_floor(painter: QPainter, orbit: Orbit, project: Projection, colours: P
     painter.setBrush(glow)
     painter.drawPolygon(polygon(rim[np.isfinite(rim[:, 0])]))
     painter.setPen(QPen(lines, 0))
-    for line in (*grid.tolist(), *grid.swapaxes(0, 1).tolist()):
-        seen = [point for point in line if not math.isnan(point[0])]
-        if len(seen) > 1:
-            painter.drawLine(QPointF(*seen[0]), QPointF(*seen[-1]))
+    rows = [
+        [point for point in row if not math.isnan(point[0])] for row in (*grid.tolist(), *grid.swapaxes(0, 1).tolist())
+    ]
+    draw_lines(painter, np.array([(seen[0], seen[-1]) for seen in rows if len(seen) > 1]))
 
 
 def _draw_camera(
@@ -129,7 +133,6 @@ def _draw_camera(
     painter.setPen(round_pen(colours.muted, 1.2))
     painter.setBrush(translucent(colours.muted, 0.2))
     painter.drawPolygon(polygon(screen[1:]))
-    for corner in screen[1:]:
-        painter.drawLine(QPointF(*screen[0]), QPointF(*corner))
+    draw_lines(painter, screen[[(0, 1), (0, 2), (0, 3), (0, 4)], :])
     below = QRectF(screen[:, 0].mean() - 40, screen[:, 1].max() + 2, 80, 20)
     painter.drawText(below, Qt.AlignmentFlag.AlignHCenter, f"{distance / 1000:.1f} m")

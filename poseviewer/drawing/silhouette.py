@@ -1,6 +1,6 @@
 """Every stage of the silhouette tracker in one frame, from the mask to the pose."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import cv2
 import numpy as np
@@ -10,13 +10,14 @@ from PySide6.QtGui import QColor, QPainter
 from poseviewer.body.box import Box
 from poseviewer.body.ground import Ground
 from poseviewer.body.skeleton import BODY
-from poseviewer.drawing.figure import Figure, polygon
+from poseviewer.drawing.figure import Figure
 from poseviewer.drawing.heatmaps import draw_heatmap
 from poseviewer.drawing.images import draw_frame, to_qimage
 from poseviewer.drawing.orbit import Orbit
 from poseviewer.drawing.overlays import draw_hint, draw_limbs, round_pen
 from poseviewer.drawing.palette import ORIGIN_COLOURS, Palette, translucent
 from poseviewer.drawing.scene import Scene, draw_scene
+from poseviewer.drawing.shapes import draw_points, polygon, saved
 from poseviewer.drawing.view import View, frame_box
 from poseviewer.estimation.silhouette.belief import Belief
 from poseviewer.estimation.silhouette.descriptor import CROP, FARTHEST, GRID, SIZE_IN_CROP
@@ -44,7 +45,8 @@ class SilhouetteSheet:
     ) -> None:
         self._belief, self._image, self._aspect, self._colours, self._maps = belief, image, pixel_aspect, colours, maps
 
-    def paint(self, painter: QPainter, area: QRectF) -> None:
+    def strokes(self, painter: QPainter, area: QRectF) -> Iterator[None]:
+        """Draws the sheet, and yields after each tile."""
         painter.fillRect(area, QColor(self._colours.panel))
         room = area.adjusted(_GAP, 2, 0, 0)
         found = self._belief.particles is not None
@@ -63,14 +65,14 @@ class SilhouetteSheet:
             painter.drawText(
                 QRectF(tile.x(), tile.y() - _CAPTION, width, _CAPTION), Qt.AlignmentFlag.AlignVCenter, title
             )
-            painter.save()
-            painter.setClipRect(tile)
-            painter.fillRect(tile, QColor(self._colours.backdrop))
-            if known:
-                draw(painter, tile)
-            else:
-                draw_hint(painter, tile, "Nobody is tracked in this frame", self._colours.muted)
-            painter.restore()
+            with saved(painter):
+                painter.setClipRect(tile)
+                painter.fillRect(tile, QColor(self._colours.backdrop))
+                if known:
+                    draw(painter, tile)
+                else:
+                    draw_hint(painter, tile, "Nobody is tracked in this frame", self._colours.muted)
+            yield
 
     def _boxes(self, painter: QPainter, area: QRectF) -> None:
         belief, outline = self._belief, self._belief.evidence.outline
@@ -107,7 +109,7 @@ class SilhouetteSheet:
         painter.drawImage(view.rect(crop), to_qimage(shown.astype(np.uint8)))
         column, row, size = outline.in_crop(outline.box[None])[0]
         painter.setPen(round_pen(QColor(255, 255, 255, 90), max(area.width() / CROP, 1)))
-        painter.drawPoints(polygon(view.to_screen(GRID.T * size + (column, row))))
+        draw_points(painter, view.to_screen(GRID.T * size + (column, row)))
 
     def _angles(self, painter: QPainter, area: QRectF) -> None:
         """Seen from above, with the camera at the bottom: each spoke points the way that a particle faces."""

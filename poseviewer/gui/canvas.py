@@ -9,6 +9,7 @@ from PySide6.QtGui import QColor, QHideEvent, QMouseEvent, QPainter, QWheelEvent
 from poseviewer.body.box import Box
 from poseviewer.drawing.images import draw_frame
 from poseviewer.drawing.overlays import draw_hint
+from poseviewer.drawing.shapes import saved
 from poseviewer.drawing.view import View, frame_box
 from poseviewer.gui.picture import Picture
 from poseviewer.gui.state import AppState
@@ -59,28 +60,31 @@ class VideoCanvas(Picture):
             signal.connect(self.update)
 
     @property
+    def image(self) -> np.ndarray | None:
+        return self.state.image
+
+    @property
     def view(self) -> View | None:
         return self._view_in(QRectF(self.rect()))
 
     def _view_in(self, area: QRectF) -> View | None:
-        if self.state.image is None:
+        if (image := self.image) is None:
             return None
-        whole, display = frame_box(self.state.image), self.state.display
+        whole, display = frame_box(image), self.state.display
         view = View.fitting(whole, area, self.state.pixel_aspect).zoomed(display.zoom)
         return view.placing(whole.centre if display.centre is None else display.centre, area.center())
 
     def paint(self, painter: QPainter, area: QRectF) -> None:
         painter.fillRect(area, QColor(palette().backdrop))
-        view, image = self._view_in(area), self.state.image
+        view, image = self._view_in(area), self.image
         if view is None or image is None:
             waiting = "Opening the video…" if self.state.opened else "Add a video, or drop one here."
             draw_hint(painter, area, self.state.problem or waiting, palette().muted)
             return
         draw_frame(painter, view, image, area, self.state.display.tones)
         for layer in self._active_layers:
-            painter.save()
-            layer.paint(painter, view)
-            painter.restore()
+            with saved(painter):
+                layer.paint(painter, view)
 
     @property
     def _active_layers(self) -> list[Layer]:

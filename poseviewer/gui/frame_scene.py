@@ -27,18 +27,15 @@ class FrameSceneView(SceneView):
     """Keeps up with the state while it is visible."""
 
     def __init__(self, state: AppState) -> None:
-        super().__init__("No 3D pose in this frame yet.\nChoose “Estimate video”.")
+        super().__init__(state.jobs, "No 3D pose in this frame yet.\nChoose “Estimate video”.")
         self.state = state
         self.setAccessibleName("3D view")
         for signal in (state.poses_changed, state.selection_changed, state.preview_changed, state.display_changed):
             signal.connect(self.refresh)
 
-    def build_scene(self) -> Scene:
-        return current_scene(self.state)
-
     def refresh(self) -> None:
         if self.isVisible():
-            self.set_scene(self.build_scene())
+            self.set_scene(current_scene(self.state))
 
     def showEvent(self, event: QShowEvent) -> None:
         self.refresh()

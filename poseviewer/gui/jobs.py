@@ -1,12 +1,13 @@
-"""Work off the UI thread. Every callback runs on the UI thread, and never for a job that was replaced."""
+"""Work that must not hold the window up. Callbacks run on the UI thread, and never for a job that was replaced."""
 
 import os
 import sys
 import threading
 import time
-import weakref
-from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
+from collections import deque
+from collections.abc import Callable, Generator, Hashable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 
@@ -15,57 +16,75 @@ from PySide6.QtCore import QObject, Qt, Signal
 from poseviewer.support.progress import Cancelled, Progress
 
 T = TypeVar("T")
+# Work for the UI thread that yields wherever it can pause. A function that it yields is called in the background.
+Steps = Generator[Callable[[], object] | None, None, T]
+
 _NICENESS = 8
+_MOST_THREADS = 64
+# After this long, callbacks and steps wait for the next turn of the event loop.
+_TURN_SECONDS = 0.005
 
 
-@dataclass(eq=False)
 class Job:
-    key: Hashable
-    title: str  # empty for quick work that the status bar does not list
-    work: Callable[[Progress], Any]
-    on_done: Callable[[Any], object] | None
-    on_error: Callable[[Exception], object] | None
-    on_end: Callable[[], object] | None
-    fraction: float = 0.0
-    message: str = ""
-    started: float = field(default_factory=time.monotonic)
-    thread: threading.Thread | None = None
+    def __init__(self, key: Hashable, title: str) -> None:
+        self.key = key
+        self.title = title  # empty for quick work that the status bar does not list
+        self.fraction, self.message = 0.0, ""
+        self.started = time.monotonic()
+        self.progress = Progress(self._report)
+        self.ended = threading.Event()
 
-    def __post_init__(self) -> None:
-        # A reference back to the job would keep its work, and any frame in that, until the next collection.
-        job = weakref.ref(self)
-
-        def report(fraction: float, message: str) -> None:
-            if alive := job():
-                alive.fraction, alive.message = fraction, message or alive.message
-
-        self.progress = Progress(report)
+    def _report(self, fraction: float, message: str) -> None:
+        self.fraction, self.message = fraction, message or self.message
 
     def cancel(self) -> None:
         self.progress.cancel()
 
     def wait(self) -> None:
-        if self.thread:
-            self.thread.join()
+        """From another job."""
+        self.ended.wait()
+
+
+@dataclass(eq=False)
+class _Order:
+    """It may be all that holds a Qt object, which must be freed on the UI thread. So workers only borrow it."""
+
+    job: Job
+    work: Callable[[Progress], Any]
+    in_steps: bool
+    on_done: Callable[[Any], object] | None
+    on_error: Callable[[Exception], object] | None
+    on_end: Callable[[], object] | None
+    result: object = None
+    error: Exception | None = None
+
+
+def _give_way() -> None:
+    # Windows and macOS favour the UI thread by themselves. On Linux this affects one thread and those it starts.
+    if sys.platform == "linux":
+        os.nice(_NICENESS)
 
 
 class Jobs(QObject):
     """Jobs with the same key run one at a time, and only the newest one waits its turn."""
 
-    changed = Signal()
+    changed = Signal()  # a job with a title has begun or ended
     failed = Signal(Exception)
-    _posted = Signal(object)
+    _posted = Signal()
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
-        self._running: dict[Hashable, Job] = {}
-        self._waiting: dict[Hashable, Job] = {}
-        self._closed = False
-        self._posted.connect(self._call, Qt.ConnectionType.QueuedConnection)
+        self._running: dict[Hashable, _Order] = {}
+        self._waiting: dict[Hashable, _Order] = {}
+        # Threads are kept, because starting one waits until it has had a core and the GIL.
+        self._threads = ThreadPoolExecutor(_MOST_THREADS, "poseviewer-job", _give_way)
+        self._inbox: deque[Callable[[], object]] = deque()
+        self._woken = self._closed = False
+        self._posted.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
 
     @property
     def running(self) -> list[Job]:
-        return list(self._running.values())
+        return [order.job for order in self._running.values()]
 
     def is_running(self, key: Hashable) -> bool:
         return key in self._running
@@ -87,21 +106,24 @@ class Jobs(QObject):
         keeps a view alive during a drag. Errors go to `on_error`, or else to the user. `on_end` is called
         however a job that has begun ends.
         """
-        job = Job(key, title, work, on_done, on_error, on_end)
-        if self._closed:
-            return job
-        if key not in self._running:
-            self._launch(job)
-            return job
-        self._waiting[key] = job
-        if interrupt:
-            self._running[key].cancel()
-        return job
+        return self._accept(_Order(Job(key, title), work, False, on_done, on_error, on_end), interrupt)
+
+    def start_in_steps(
+        self,
+        key: Hashable,
+        steps: Callable[[], Steps[T]],
+        on_done: Callable[[T], object] | None = None,
+        *,
+        interrupt: bool = True,
+    ) -> Job:
+        """As `start`, for what only the UI thread may do. Input and painting get their turn between the steps."""
+        return self._accept(_Order(Job(key, ""), lambda _: steps(), True, on_done, None, None), interrupt)
 
     def cancel(self, key: Hashable) -> None:
-        self._waiting.pop(key, None)
+        if waiting := self._waiting.pop(key, None):
+            waiting.job.ended.set()
         if key in self._running:
-            self._running[key].cancel()
+            self._running[key].job.cancel()
 
     def cancel_all(self) -> None:
         for key in list(self._running):
@@ -119,46 +141,100 @@ class Jobs(QObject):
         return self.start(object(), work)
 
     def post(self, callback: Callable[..., object], *arguments: object) -> None:
-        """From any thread: call this on the UI thread soon. For results that arrive while a job runs."""
-        self._posted.emit(partial(callback, *arguments))
+        """From any thread: call this on the UI thread soon, in order. For results that arrive while a job runs."""
+        self._inbox.append(partial(callback, *arguments))
+        self._wake()
 
     def shut_down(self) -> None:
         """Cancel everything and wait for it. Nothing is delivered afterwards."""
         self._closed = True
         self.cancel_all()
-        for job in self.running:
-            job.wait()
+        for order in self._running.values():
+            if order.in_steps:
+                order.job.ended.set()
+        self._threads.shutdown()
         self._running.clear()
+        self._inbox.clear()
 
-    def _call(self, callback: Callable[[], object]) -> None:
-        if not self._closed:
+    def _wake(self) -> None:
+        if not self._woken and not self._closed:
+            self._woken = True
+            self._posted.emit()
+
+    def _deliver(self) -> None:
+        self._woken, end = False, time.monotonic() + _TURN_SECONDS
+        while self._inbox and not self._closed and time.monotonic() < end:
+            callback = self._inbox.popleft()
+            # Beforehand, since the callback may raise, or wait in a dialog.
+            if self._inbox:
+                self._wake()
             callback()
+        if self._inbox:
+            self._wake()
 
-    def _launch(self, job: Job) -> None:
-        self._running[job.key] = job
-        job.thread = threading.Thread(target=self._run, args=(job,), name=f"poseviewer-job {job.key}")
-        job.thread.start()
-        self.changed.emit()
+    def _accept(self, order: _Order, interrupt: bool) -> Job:
+        key = order.job.key
+        if self._closed:
+            order.job.ended.set()
+        elif key not in self._running:
+            self._launch(order)
+        else:
+            if replaced := self._waiting.get(key):
+                replaced.job.ended.set()
+            self._waiting[key] = order
+            if interrupt:
+                self._running[key].job.cancel()
+        return order.job
+
+    def _launch(self, order: _Order) -> None:
+        job = order.job
+        self._running[job.key] = order
+        if order.in_steps:
+            self.post(self._step, order, order.work(job.progress))
+        else:
+            self._threads.submit(self._run, job)
+        if job.title:
+            self.changed.emit()
 
     def _run(self, job: Job) -> None:
-        # Windows and macOS favour the UI thread by themselves. On Linux this affects one thread and those it starts.
-        if sys.platform == "linux":
-            os.nice(_NICENESS)
+        order = self._running[job.key]
         try:
-            self.post(self._finish, job, job.work(job.progress), None)
+            order.result = order.work(job.progress)
         except Exception as error:
-            self.post(self._finish, job, None, error)
+            order.error = error
+        del order
+        job.ended.set()
+        self.post(self._finish, job)
 
-    def _finish(self, job: Job, result: object, error: Exception | None) -> None:
-        del self._running[job.key]
+    def _step(self, order: _Order, steps: Steps[object]) -> None:
+        try:
+            order.job.progress.check()
+            aside = next(steps)
+        except StopIteration as end:
+            order.result = end.value
+        except Exception as error:
+            order.error = error
+        else:
+            resume = partial(self.post, self._step, order, steps)
+            if aside:
+                self.start(object(), lambda _: aside(), on_end=resume)
+            else:
+                resume()
+            return
+        order.job.ended.set()
+        self._finish(order.job)
+
+    def _finish(self, job: Job) -> None:
+        order = self._running.pop(job.key)
         if job.key in self._waiting:
             self._launch(self._waiting.pop(job.key))
-        self.changed.emit()
-        if job.on_end:
-            job.on_end()
-        if job.progress.cancelled or isinstance(error, Cancelled):
+        if job.title:
+            self.changed.emit()
+        if order.on_end:
+            order.on_end()
+        if job.progress.cancelled or isinstance(order.error, Cancelled):
             return
-        if error:
-            (job.on_error or self.failed.emit)(error)
-        elif job.on_done:
-            job.on_done(result)
+        if order.error:
+            (order.on_error or self.failed.emit)(order.error)
+        elif order.on_done:
+            order.on_done(order.result)

@@ -1,13 +1,16 @@
 """The 3D scene on screen: drag to orbit, wheel to zoom, double-click to start again."""
 
+from collections.abc import Iterator
+
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QWheelEvent
 
 from poseviewer.drawing.figure import nearest_limb
 from poseviewer.drawing.orbit import Orbit, Projection
 from poseviewer.drawing.overlays import draw_hint
-from poseviewer.drawing.scene import Scene, draw_scene
-from poseviewer.gui.picture import Picture
+from poseviewer.drawing.scene import Scene, scene_strokes
+from poseviewer.gui.jobs import Jobs
+from poseviewer.gui.picture import GradualPicture
 from poseviewer.gui.theme import palette
 
 _DEGREES_PER_UNIT = 0.45
@@ -15,12 +18,12 @@ _CLICK_SLOP = 4
 _LIMB_REACH = 14
 
 
-class SceneView(Picture):
+class SceneView(GradualPicture):
     limb_clicked = Signal(int)  # of the first figure, as an index into BODY.limbs
     orbited = Signal(Orbit)  # by the user; connect it to `set_orbit` of other views to keep them in step
 
-    def __init__(self, hint: str = "") -> None:
-        super().__init__()
+    def __init__(self, jobs: Jobs, hint: str = "") -> None:
+        super().__init__(jobs)
         self.scene = Scene()
         self.orbit = Orbit()
         self.hint = hint  # shown while there is no figure
@@ -34,20 +37,21 @@ class SceneView(Picture):
         self.orbit = (
             scene.seen_from("camera", self.orbit) if self._viewpoint == "camera" else scene.following(self.orbit)
         )
-        self.update()
+        self.redraw()
 
     def set_orbit(self, orbit: Orbit) -> None:
         self._viewpoint, self.orbit = None, self.scene.following(orbit)
-        self.update()
+        self.redraw()
 
     def look_from(self, viewpoint: str) -> None:
         """One of `drawing.scene.VIEWPOINTS`."""
         self._viewpoint, self.orbit = viewpoint, self.scene.seen_from(viewpoint, self.orbit)
-        self.update()
+        self.redraw()
 
-    def paint(self, painter: QPainter, area: QRectF) -> None:
-        draw_scene(painter, area, self.scene, self.orbit, palette())
-        if not self.scene.figures:
+    def strokes(self, painter: QPainter, area: QRectF) -> Iterator[None]:
+        scene = self.scene
+        yield from scene_strokes(painter, area, scene, self.orbit, palette())
+        if not scene.figures:
             draw_hint(painter, area.adjusted(0, 0, 0, -area.height() / 4), self.hint, palette().muted)
 
     def _turn_to(self, orbit: Orbit) -> None:

@@ -1,6 +1,7 @@
 """One panel's evidence over its picture, and what the mouse can find in it. Every view paints through this."""
 
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF
@@ -21,8 +22,16 @@ _MOST_RAYS = 40
 
 
 class Evidence:
+    """The inspector as it is now, so that a painting that pauses stays of one piece."""
+
     def __init__(self, inspector: Inspector, exhibit: Exhibit, inspection: Inspection) -> None:
-        self.inspector, self.exhibit, self.inspection = inspector, exhibit, inspection
+        self.exhibit, self.inspection, self.state = exhibit, inspection, inspector.state
+        self.marks, self.heat, self.study, self.picked = (
+            inspector.marks,
+            inspector.heat,
+            inspector.study,
+            inspector.picked,
+        )
 
     @classmethod
     def of(cls, inspector: Inspector) -> "Evidence | None":
@@ -31,32 +40,32 @@ class Evidence:
             cls(inspector, exhibit, exhibit.inspection) if exhibit and exhibit.inspection and exhibit.panels else None
         )
 
-    @property
+    @cached_property
     def scale(self) -> HeatScale:
         """One for all panels, except that different landmarks are each shown against their own peak."""
         if self.exhibit.mode is Mode.LANDMARKS:
-            return self.inspector.heat
+            return self.heat
         top = max(float(concentration(p.tally.maps, p.tally.landmark).max()) for p in self.exhibit.panels)
-        return replace(self.inspector.heat, top=top or None)
+        return replace(self.heat, top=top or None)
 
-    def paint_under(self, painter: QPainter, view: View, panel: Panel, scale: HeatScale) -> None:
+    def paint_under(self, painter: QPainter, view: View, panel: Panel) -> None:
         """What belongs under the pose."""
-        tally, marks = panel.tally, self.inspector.marks
+        tally, marks = panel.tally, self.marks
         if marks.heatmap:
-            draw_heatmap(painter, view, tally.maps, tally.landmark, scale)
+            draw_heatmap(painter, view, tally.maps, tally.landmark, self.scale)
         if marks.features:
-            painter.setOpacity(0.35 if self.inspector.study or self.inspector.picked else 1)
+            painter.setOpacity(0.35 if self.study or self.picked else 1)
             self._paint_features(painter, view, tally)
             painter.setOpacity(1)
-        if marks.votes and not self.inspector.study:
+        if marks.votes and not self.study:
             for kind, votes in tally.counted_votes().items():
                 draw_votes(painter, view, votes, most=round(700 * tally.shares[kind]) + 1)
 
     def paint_over(self, painter: QPainter, view: View, panel: Panel) -> None:
-        inspector, tally, truth = self.inspector, panel.tally, self.inspection.truth
-        if truth is not None and inspector.state.display.truth and np.isfinite(truth[tally.landmark, 0]):
+        tally, truth = panel.tally, self.inspection.truth
+        if truth is not None and self.state.display.truth and np.isfinite(truth[tally.landmark, 0]):
             draw_region(painter, view, truth[tally.landmark], CORRECT * self.inspection.height, TRUTH_COLOUR)
-        if (picked := inspector.picked) and picked.panel is panel:
+        if (picked := self.picked) and picked.panel is panel:
             for kind, feature, share in picked.voters:
                 own, strength = self.inspection.features[kind][feature : feature + 1], share / picked.voters[0].share
                 draw_rays(
@@ -65,16 +74,16 @@ class Evidence:
                 draw_dots(painter, view, own.xy, FEATURE_COLOUR, 3 + 3 * strength)
                 if kind != "dense":
                     draw_features(painter, view, own, opacity=0.4 + 0.6 * strength)
-        if inspector.study:
-            self._paint_study(painter, view, tally, inspector.study)
+        if self.study:
+            self._paint_study(painter, view, tally, self.study)
         for rank, peak in enumerate(tally.peaks):
             draw_peak(painter, view, peak, highest=rank == 0)
 
     def paint_card(self, painter: QPainter, area: QRectF, avoid: QPointF, panel: Panel) -> None:
         """About the feature under the mouse, or else about the peak that was clicked."""
-        if study := self.inspector.study:
+        if study := self.study:
             draw_card(painter, area, avoid, self._about_feature(study, panel.tally))
-        elif (picked := self.inspector.picked) and picked.voters:
+        elif (picked := self.picked) and picked.voters:
             share, count = sum(voter.share for voter in picked.voters), len(picked.voters)
             patches = [self.inspection.patch(kind, feature) for kind, feature, _ in picked.voters[:6]]
             shares = ", ".join(f"{voter.share:.0%}" for voter in picked.voters[:6])
@@ -87,7 +96,7 @@ class Evidence:
         return None if row is None else peaks[row]
 
     def feature_at(self, position: QPointF, view: View, panel: Panel) -> tuple[str, int] | None:
-        if self.inspector.state.playing or self.peak_at(position, view, panel) is not None:
+        if self.state.playing or self.peak_at(position, view, panel) is not None:
             return None
         for kind in self._kinds_on_show(panel.tally):
             rows = np.flatnonzero(self.inspection.strong(kind, panel.tally.question.threshold))

@@ -108,6 +108,8 @@ def make_exhibit(
             Panel(title, explanation, inspection.tallies(own, [landmark], with_votes)[0])
             for title, explanation, own in progress.track(asked, len(asked))
         ]
+    for panel in panels:
+        _ = panel.tally.peaks  # found here, and not on the UI thread
     return Exhibit(subject, mode, inspection, panels, inspection.voted_height if with_votes else np.nan)
 
 

@@ -1,10 +1,10 @@
 """The chosen landmark's evidence over the whole frame."""
 
+import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter
 
 from poseviewer.drawing.heatmaps import BAR_HEIGHT, draw_colour_bar
-from poseviewer.drawing.images import draw_frame
 from poseviewer.drawing.overlays import draw_box, draw_caption, draw_poses
 from poseviewer.drawing.palette import series_colour
 from poseviewer.drawing.view import View
@@ -26,9 +26,7 @@ class _Under(Layer):
             return
         state, subject = self.inspector.state, evidence.exhibit.subject
         held = subject.frame != state.frame
-        if held:
-            draw_frame(painter, view, subject.image, QRectF(painter.window()), state.display.tones)
-        evidence.paint_under(painter, view, evidence.exhibit.panels[0], evidence.scale)
+        evidence.paint_under(painter, view, evidence.exhibit.panels[0])
         if held or subject.box is None:
             draw_box(painter, view, evidence.inspection.box, series_colour(state.person), dashed=subject.box is None)
         if held and self.inspector.marks.pose:
@@ -68,6 +66,11 @@ class FrameView(VideoCanvas):
         self.setAccessibleName("Votes on the frame")
         inspector.changed.connect(self._stack_layers)
         self._stack_layers()
+
+    @property
+    def image(self) -> np.ndarray | None:
+        evidence = Evidence.of(self.inspector) if self.state.display.overlays else None
+        return evidence.exhibit.subject.image if evidence else self.state.image
 
     def _stack_layers(self) -> None:
         """A held exhibit brings its own frame, on which the current pose and box do not belong."""

@@ -3,11 +3,12 @@
 from collections.abc import Callable
 
 import numpy as np
-from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
 
 from poseviewer.drawing.overlays import draw_caption, draw_ghosts, round_pen
 from poseviewer.drawing.palette import DOUBTFUL_COLOUR, SIDE_COLOURS, series_colour, translucent
+from poseviewer.drawing.shapes import draw_ellipses, draw_lines
 from poseviewer.drawing.view import View
 from poseviewer.gui.canvas import Layer
 from poseviewer.gui.label.commands import Commands, spoken
@@ -77,10 +78,9 @@ def draw_arrows(painter: QPainter, starts: np.ndarray, steps: np.ndarray) -> Non
     tips, back = starts + steps, steps / lengths * np.minimum(lengths / 2, 4)
     side = back[:, ::-1] * (0.6, -0.6)
     ends = np.concatenate([np.hstack([tips, other]) for other in (starts, tips - back + side, tips - back - side)])
-    lines = [QLineF(*line) for line in ends.tolist()]
     for pen in (round_pen(translucent("#000000", 0.45), 2.4), round_pen(_ARROWS, 1)):
         painter.setPen(pen)
-        painter.drawLines(lines)
+        draw_lines(painter, ends)
 
 
 class AdviceLayer(Layer):
@@ -96,8 +96,8 @@ class AdviceLayer(Layer):
         points, (project, video) = self.commands.points, state.opened
         painter.setBrush(Qt.BrushStyle.NoBrush)
         painter.setPen(round_pen(DOUBTFUL_COLOUR, 1.5))
-        for xy in points["xy"][(points["confidence"] < DOUBTFUL_BELOW) & ~confirmed(points) & placed(points)]:
-            painter.drawEllipse(view.point(xy), 6, 6)
+        doubtful = (points["confidence"] < DOUBTFUL_BELOW) & ~confirmed(points) & placed(points)
+        draw_ellipses(painter, view.to_screen(points["xy"][doubtful]), 6)
         for name, rivals in (project.note(video, state.frame, state.person, DISPUTED) or {}).items():
             ours = points[state.skeleton.index(name)]
             for rival in (rival for rival in rivals if rival["xy"]):

@@ -1,6 +1,7 @@
 """Methods and priors side by side on this frame, with the labels withheld."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -45,15 +46,16 @@ class _Outcome(NamedTuple):
 class _Tile(SceneView):
     title = figures = ""
 
-    def paint(self, painter: QPainter, area: QRectF) -> None:
-        super().paint(painter, area)
+    def strokes(self, painter: QPainter, area: QRectF) -> Iterator[None]:
+        title, figures = self.title, self.figures
+        yield from super().strokes(painter, area)
         inner, line = area.adjusted(8, 5, -8, -5), painter.fontMetrics()
         painter.setPen(QColor(palette().border))
         painter.drawPolyline([area.bottomLeft(), area.bottomRight(), area.topRight()])
         painter.setPen(QColor(palette().text))
-        painter.drawText(inner, line.elidedText(self.title, Qt.TextElideMode.ElideMiddle, int(inner.width())))
+        painter.drawText(inner, line.elidedText(title, Qt.TextElideMode.ElideMiddle, int(inner.width())))
         painter.setPen(QColor(palette().muted))
-        painter.drawText(inner.adjusted(0, line.height(), 0, 0), self.figures)
+        painter.drawText(inner.adjusted(0, line.height(), 0, 0), figures)
 
 
 class ComparePage(Page):
@@ -61,7 +63,7 @@ class ComparePage(Page):
         super().__init__(state)
         # The last is for a prior from a file, and is offered while one is chosen.
         entries = [*(Entry("pso", kind) for kind in KINDS), *map(Entry, _FRAME_METHODS), Entry("pso")]
-        self.tiles = {entry: _Tile() for entry in entries}
+        self.tiles = {entry: _Tile(state.jobs) for entry in entries}
         self.checks = {entry: QCheckBox() for entry in entries}
         self.views += self.tiles.values()
         self._grid = QGridLayout()

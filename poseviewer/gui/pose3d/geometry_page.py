@@ -73,7 +73,7 @@ class GeometryPage(Page):
         tracker = Tracker(state, self)
         self._peaks, self._labels = _PeakLayer(), [PoseLayer(state), LabelDrag(tracker)]
         self._boxes = BoxLayer(state)
-        self.canvas, self.view = VideoCanvas(state), SceneView()
+        self.canvas, self.view = VideoCanvas(state), SceneView(state.jobs)
         self.view.setAccessibleName("Reconstruction")
         self.plot = CursorPlot("Probability against distance", "Distance (m)", "Probability", palette())
         self.plot.widget.setToolTip("Click to see the candidates at another distance")

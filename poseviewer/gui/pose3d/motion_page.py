@@ -11,7 +11,7 @@ from poseviewer.body.skeleton import BODY, ROOT, Joint, Side
 from poseviewer.drawing.cursor_plot import CursorPlot, Curve
 from poseviewer.drawing.joint_plots import side_of
 from poseviewer.drawing.palette import SIDE_COLOURS, series_colour
-from poseviewer.drawing.scene import Marks
+from poseviewer.drawing.scene import Trail
 from poseviewer.drawing.staging import bodies
 from poseviewer.gui.canvas import VideoCanvas
 from poseviewer.gui.frame_scene import current_scene
@@ -50,7 +50,9 @@ class MotionPage(Page):
         super().__init__(state)
         tracker = Tracker(state, self)
         self.canvas = VideoCanvas(state, [PoseLayer(state), LabelDrag(tracker), BoxLayer(state)])
-        self.view = SceneView("No 3D pose in this frame yet.\nLabel the person, or choose “Estimate video”.")
+        self.view = SceneView(
+            state.jobs, "No 3D pose in this frame yet.\nLabel the person, or choose “Estimate video”."
+        )
         self.view.setAccessibleName("3D motion")
         self.plot = CursorPlot("Joint angles", "Seconds", "Degrees", palette())
         self.lay_out(self.canvas, self.view, self.plot)
@@ -139,13 +141,13 @@ class MotionPage(Page):
         if self.state.media:
             self.state.go_to(int(np.abs(self.state.media.timestamps - seconds).argmin()))
 
-    def _trails(self) -> list[Marks]:
+    def _trails(self) -> list[Trail]:
         state, seconds = self.state, self.trails.currentData()
         if self._track is None or not state.media or not seconds:
             return []
         first = int(np.searchsorted(state.media.timestamps, state.media.timestamps[state.frame] - seconds))
         recent = self._track.xyz[first : state.frame + 1][:: -1 - (state.frame - first) // _MOST_TRAIL_POINTS]
-        return [Marks(recent[:, landmark], _colour(BODY.sides[landmark])) for landmark in _TRAILED]
+        return [Trail(recent[:, landmark], _colour(BODY.sides[landmark])) for landmark in _TRAILED]
 
 
 def _colour(side: Side) -> str:

@@ -45,7 +45,7 @@ class JointSheet(Picture):
 class PriorPage(Page):
     def __init__(self, state: AppState) -> None:
         super().__init__(state)
-        self.view, self.sheet, self._stack = SceneView(), JointSheet(), QStackedWidget()
+        self.view, self.sheet, self._stack = SceneView(state.jobs), JointSheet(), QStackedWidget()
         self.view.setAccessibleName("Poses")
         self.sheet.setAccessibleName("Joint statistics")
         for widget in (self.view, self.sheet):

@@ -9,10 +9,11 @@ from PySide6.QtGui import QPainter
 from poseviewer.body.camera import Camera
 from poseviewer.body.skeleton import BODY
 from poseviewer.drawing.cursor_plot import CursorPlot, Curve
-from poseviewer.drawing.figure import Figure, polygon
+from poseviewer.drawing.figure import Figure
 from poseviewer.drawing.overlays import draw_limbs, round_pen
 from poseviewer.drawing.palette import SIDE_COLOURS, series_colour, translucent
 from poseviewer.drawing.scene import Scene
+from poseviewer.drawing.shapes import draw_points
 from poseviewer.drawing.view import View
 from poseviewer.estimation.swarm import EXHAUSTIVE, FAST, SwarmStep, search_pose
 from poseviewer.gui.canvas import Layer, VideoCanvas
@@ -52,14 +53,14 @@ class _ParticleLayer(Layer):
         draw_limbs(painter, view, BODY, camera.project(step.xyz))
         for side, points in zip(BODY.sides, view.to_screen(camera.project(step.particles)).swapaxes(0, 1), strict=True):
             painter.setPen(round_pen(translucent(SIDE_COLOURS[side], 0.75), 3))
-            painter.drawPoints(polygon(points[np.isfinite(points[:, 0])]))
+            draw_points(painter, points)
 
 
 class SearchPage(Page):
     def __init__(self, state: AppState) -> None:
         super().__init__(state)
         self._particles = _ParticleLayer()
-        self.canvas, self.view = VideoCanvas(state, [self._particles, BoxLayer(state)]), SceneView()
+        self.canvas, self.view = VideoCanvas(state, [self._particles, BoxLayer(state)]), SceneView(state.jobs)
         self.view.setAccessibleName("Swarm")
         self.plot = CursorPlot("Swarm score", "Iteration", "Score", palette())
         self.lay_out(self.canvas, self.view, self.plot)
