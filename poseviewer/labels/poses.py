@@ -106,12 +106,12 @@ class Poses:
     def concatenate(cls, skeleton: Skeleton, parts: Sequence["Poses"]) -> "Poses":
         """Join tables that share no (frame, person)."""
         parts = [cls.empty(skeleton), *parts]
-        return cls(skeleton, *(np.concatenate([getattr(part, name) for part in parts]) for name in _COLUMNS)).in_order()
+        return cls(skeleton, *(np.concatenate([getattr(part, name) for part in parts]) for name in COLUMNS)).in_order()
 
     @classmethod
     def collect(cls, skeleton: Skeleton, parts: Iterable["Poses"], expected: int = 0) -> "Poses":
         """As `concatenate`, for parts that are made one by one and need not all be in memory beside the whole."""
-        columns = {name: Growing(expected) for name in _COLUMNS}
+        columns = {name: Growing(expected) for name in COLUMNS}
         for part in chain([cls.empty(skeleton)], parts):
             for name, column in columns.items():
                 column.add(getattr(part, name))
@@ -122,7 +122,7 @@ class Poses:
 
     def __getitem__(self, rows: slice | np.ndarray) -> "Poses":
         """The rows of a slice, a mask or ascending indices."""
-        return replace(self, **{name: getattr(self, name)[rows] for name in _COLUMNS})
+        return replace(self, **{name: getattr(self, name)[rows] for name in COLUMNS})
 
     @property
     def exists(self) -> np.ndarray:
@@ -178,4 +178,4 @@ def whole_frames(frame: np.ndarray, rows: int) -> Iterator[slice]:
         start = stop
 
 
-_COLUMNS = [field.name for field in fields(Poses) if field.name != "skeleton"]
+COLUMNS = [field.name for field in fields(Poses) if field.name != "skeleton"]

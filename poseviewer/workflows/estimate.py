@@ -32,7 +32,7 @@ from poseviewer.voting.strategies import Strategy, strategy_named
 from poseviewer.workflows.result import Estimate, Unfinished
 from poseviewer.workflows.runs import FrameRun, MotionRun, Run
 from poseviewer.workflows.sightings import Sightings, seeds_from
-from poseviewer.workflows.solving import Solved, cameras_for, check_heights, check_method, conclude
+from poseviewer.workflows.solving import Finished, Solved, cameras_for, check_heights, check_method, conclude
 
 _SILHOUETTE_SUFFIX = ".pvsilhouette"
 _SIZES_COMPARED = 20
@@ -68,7 +68,7 @@ def estimate(
     `detections`, another program's 2D poses, can take the place of the model.
     Manual and accepted `labels` are evidence that is never moved. `ground` and `depths` are the user's corrections.
     `on_poses` gets each stretch of frames as it is finished. With the default method those are a first fit, and the
-    result, which is fitted to whole tracks, replaces them. `on_search` watches the swarm of the method "pso".
+    result, which is fitted a minute at a time, replaces them. `on_search` watches the swarm of the method "pso".
     A cancelled run hands on what it has seen, and raises `Unfinished`.
     """
     method = check_method(method)
@@ -196,10 +196,10 @@ def _track_silhouette(
 
     if conditions.stills:
         raise InputError("the silhouette method follows a person through a video, so it cannot take stills", media.path)
-    parts: list[Solved] = []
+    finished = Finished(BODY)
 
     def finish() -> Estimate:
-        return conclude(Solved.joined(BODY, parts), "silhouette", conditions, span.start, False, warnings)
+        return conclude(finished.whole(), "silhouette", conditions, span.start, False, warnings)
 
     stretches = track_silhouette(
         media,
@@ -213,7 +213,7 @@ def _track_silhouette(
     )
     try:
         for stretch in stretches:
-            parts.append(Solved(stretch.poses, stretch.poses))
+            finished.add(Solved(stretch.poses, stretch.poses))
             if on_poses:
                 on_poses(stretch.poses)
     except Cancelled:

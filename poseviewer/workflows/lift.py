@@ -21,15 +21,16 @@ from poseviewer.priors.prior import Prior, load_prior
 from poseviewer.support.errors import InputError
 from poseviewer.support.files import StrPath
 from poseviewer.support.progress import SILENT, Cancelled, Progress
+from poseviewer.workflows.chapters import Cast, chapters_of
 from poseviewer.workflows.result import Estimate, Unfinished
 from poseviewer.workflows.solving import (
+    Finished,
     Solved,
     cameras_for,
     check_heights,
     check_method,
     conclude,
     solve_frames,
-    solve_tracks,
     with_fitted_lens,
 )
 
@@ -80,23 +81,28 @@ def lift(
     stills = stills or not file.is_tracked
     conditions = Conditions(camera_at, load_prior(prior), height_mm, ground, depths or {}, stills, seed)
     conditions = with_fitted_lens(method, poses, conditions)
-    parts: list[Solved] = []
+    finished = Finished(BODY)
 
     def finish() -> Estimate:
-        solved = Solved.joined(BODY, parts)
+        solved = finished.whole()
         flat = int(np.isnan(solved.poses.xyz).all((1, 2)).sum())
         warning = f"{flat:,} of {len(solved.poses):,} poses have no 3D: it needs at least {FEWEST_LANDMARKS} landmarks."
         return conclude(solved, method, conditions, int(poses.frame[0]), warnings=[warning] * bool(flat))
 
     def keep(solved: Solved) -> None:
-        parts.append(solved)
+        finished.add(solved)
         if on_poses:
             on_poses(solved.poses)
 
     try:
         if method == "auto":
-            tracks = [Track(poses.of_person(person)) for person in poses.people]
-            keep(Solved.joined(BODY, list(solve_tracks(tracks, conditions, progress=progress).values())))
+            numbers, rows = np.unique(poses.frame, return_index=True)
+            cast, chapters = Cast(BODY, conditions), chapters_of(numbers, poses.time[rows])
+            for done, chapter in enumerate(chapters):
+                some = poses.between(chapter.fitted.start, chapter.fitted.stop)
+                step = progress.part(done / len(chapters), (done + 1) / len(chapters))
+                tracks = [Track(some.of_person(person)) for person in some.people]
+                keep(cast.cut(cast.fit(tracks, progress=step), chapter))
         else:
             for start in range(0, len(poses), _FRAMES_AT_ONCE):
                 step = progress.part(start / len(poses), min((start + _FRAMES_AT_ONCE) / len(poses), 1))

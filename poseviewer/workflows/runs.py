@@ -1,6 +1,7 @@
 """The two ways in which a stream of sightings becomes poses: through time, or frame by frame."""
 
 from abc import ABC, abstractmethod
+from collections import deque
 from collections.abc import Callable, Iterator
 
 import numpy as np
@@ -15,8 +16,9 @@ from poseviewer.labels.remap import to_body
 from poseviewer.support.parallel import parallel_stream
 from poseviewer.support.progress import SILENT, Progress
 from poseviewer.tracking.following import Sighting
+from poseviewer.workflows.chapters import Cast, chapters_of
 from poseviewer.workflows.sightings import Sightings, confirmed_xy
-from poseviewer.workflows.solving import Solved, solve_frames, solve_tracks, with_fitted_lens
+from poseviewer.workflows.solving import Finished, Solved, solve_frames, with_fitted_lens
 
 # Frames that are handed on at once while the run goes on, and the seconds of context that they wait for.
 _STRETCH, _CONTEXT = 48, 0.7
@@ -34,6 +36,7 @@ class Run(ABC):
         self.sightings, self.conditions, self.span, self.on_poses = sightings, conditions, span, on_poses
         self.reached = span.start  # every frame before this one has been seen whole
         self.handed = span.start
+        self.finished = Finished(sightings.skeleton)
 
     @abstractmethod
     def take(self, stream: Iterator[Sighting]) -> None: ...
@@ -48,7 +51,7 @@ class Run(ABC):
 
 
 class MotionRun(Run):
-    """Stretches are fitted as they come, for whoever is watching. The result is fitted to whole tracks."""
+    """Stretches are fitted as they come, for whoever is watching. The result is fitted to whole chapters."""
 
     def __init__(
         self, sightings: Sightings, conditions: Conditions, span: range, on_poses: Callable[[Poses], None] | None
@@ -56,36 +59,46 @@ class MotionRun(Run):
         super().__init__(sightings, conditions, span, on_poses)
         step = float(np.median(np.diff(sightings.times))) if len(sightings.times) > 1 else np.inf
         self._context = 0 if conditions.stills else min(int(_CONTEXT / step), _MOST_CONTEXT_FRAMES)
-        self._numbers: dict[int, int] = {}
+        self._cast = Cast(sightings.skeleton, conditions, renumber=not sightings.identified)
+        self._chapters = deque(chapters_of(np.arange(span.start, span.stop), sightings.times[span.start : span.stop]))
 
     def take(self, stream: Iterator[Sighting]) -> None:
         for sighting in stream:
             self.reached = sighting.frame
             if self.reached >= self.handed + max(_STRETCH, 2 * self._context) + self._context:
                 self.hand_on(self.reached - self._context)
+            while len(self._chapters) > 1 and self.reached >= self._chapters[0].fitted.stop:
+                self._close_chapter()
+                still_wanted = self.handed - self._context if self.on_poses else self.reached
+                self.sightings.forget_before(min(self._chapters[0].fitted.start, still_wanted))
             self.sightings.add(sighting)
         self.reached = self.span.stop
 
     def hand_on(self, stop: int) -> None:
         if self.on_poses and stop > self.handed:
-            solved = self._solve(self.handed - self._context, self.reached).between(self.handed, stop)
+            solved = self._solve(self.handed - self._context, self.reached, False).between(self.handed, stop)
             self.handed = stop
             self.on_poses(solved.poses)
 
     def result(self, progress: Progress = SILENT) -> Solved:
-        return self._solve(self.span.start, self.reached, progress)
+        while self._chapters and self._chapters[0].kept.start < self.reached:
+            self._close_chapter(progress)
+        return self.finished.whole()
 
-    def _solve(self, start: int, stop: int, progress: Progress = SILENT) -> Solved:
+    def _close_chapter(self, progress: Progress = SILENT) -> None:
+        fitted = self._chapters[0].fitted
+        solved = self._solve(fitted.start, min(fitted.stop, self.reached), True, progress)
+        self.finished.add(self._cast.cut(solved, self._chapters.popleft()))
+
+    def _solve(self, start: int, stop: int, final: bool, progress: Progress = SILENT) -> Solved:
         tracks = self.sightings.tracks(start, stop)
-        # Where each picture shows other people, a number is no track that could stay implausible.
-        doubted = () if self.conditions.stills else {t.poses.people[0] for t in tracks} - self.sightings.vouched_for
+        doubted = {track.person for track in tracks} - self.sightings.vouched_for - self._cast.believed
+        if self.conditions.stills:
+            # Where each picture shows other people, a number is no track that could stay implausible.
+            doubted = set()
         if self.sightings.times[stop - 1] - self.sightings.times[max(start, 0)] > 4 * _FLICKER:
-            tracks = [t for t in tracks if t.poses.people[0] not in doubted or np.ptp(t.poses.time) >= _FLICKER]
-        solved = solve_tracks(tracks, self.conditions, doubted, progress)
-        if not self.sightings.identified:
-            # Dropped tracks leave no holes among the numbers.
-            solved = {p: one.numbered(self._numbers.setdefault(p, len(self._numbers))) for p, one in solved.items()}
-        return Solved.joined(self.sightings.skeleton, list(solved.values()))
+            tracks = [track for track in tracks if track.person not in doubted or np.ptp(track.poses.time) >= _FLICKER]
+        return self._cast.fit(tracks, doubted, final, progress)
 
 
 class FrameRun(Run):
@@ -104,7 +117,6 @@ class FrameRun(Run):
         self._method, self._on_search = method, on_search
         self._searches = method == "pso" and maps_onto_body(sightings.skeleton)
         self._found: dict[tuple[int, int], np.ndarray] = {}
-        self._parts: list[Solved] = []
         # Labels are not carried to the frames around them here.
         sightings.stills = True
 
@@ -135,21 +147,22 @@ class FrameRun(Run):
             return
         skeleton = self.sightings.skeleton
         poses = Poses.concatenate(skeleton, [track.poses for track in self.sightings.tracks(self.handed, stop)])
-        if not any(len(part.poses) for part in self._parts):
+        if not self.finished:
             self.conditions = with_fitted_lens(self._method, poses, self.conditions)
         if self._searches:
             body = to_body(poses)
             for row, key in enumerate(zip(poses.frame.tolist(), poses.person.tolist(), strict=True)):
-                body.xyz[row] = self._found.get(key, np.nan)
+                body.xyz[row] = self._found.pop(key, np.nan)
             body = completed(body, self.conditions)
             solved = Solved(with_body(poses, body, self.conditions), body)
         else:
             solved = solve_frames(self._method, poses, self.conditions)
-        self._parts.append(solved)
+        self.finished.add(solved)
+        self.sightings.forget_before(stop)
         self.handed = stop
         if self.on_poses:
             self.on_poses(solved.poses)
 
     def result(self, progress: Progress = SILENT) -> Solved:
         self.hand_on(self.reached)
-        return Solved.joined(self.sightings.skeleton, self._parts)
+        return self.finished.whole()

@@ -1,5 +1,6 @@
 """A run's sightings, boiled down to what the methods need and joined with the user's labels."""
 
+from array import array
 from bisect import bisect_left
 from collections import defaultdict
 from dataclasses import replace
@@ -36,12 +37,12 @@ class Seen(NamedTuple):
 
 
 class Sightings:
-    """About a kilobyte is kept of each. Unless people are `identified`, labels go to whoever they lie on."""
+    """Two kilobytes are kept of each. Unless people are `identified`, labels go to whoever they lie on."""
 
     def __init__(self, skeleton: Skeleton, times: np.ndarray, labels: Poses, identified: bool, stills: bool) -> None:
         self.skeleton, self.times, self.labels = skeleton, times, labels
         self.identified, self.stills = identified, stills
-        self.certainties: list[float] = []
+        self.certainties = array("f")
         self._seen: dict[int, list[Seen]] = defaultdict(list)
         # The row of `labels` -> how far it is from the nearest person, and who that is.
         self._owners: dict[int, tuple[float, int]] = {}
@@ -105,6 +106,10 @@ class Sightings:
             rivals = [one.rivals for one in seen if one.rivals is not None]
             tracks.append(Track(poses, np.array(rivals) if rivals else None).with_labels(own, self.stills))
         return tracks
+
+    def forget_before(self, frame: int) -> None:
+        later = {person: self._between(person, frame, len(self.times)) for person in self._seen}
+        self._seen = defaultdict(list, {person: seen for person, seen in later.items() if seen})
 
     def _between(self, person: int, start: int, stop: int) -> list[Seen]:
         seen = self._seen.get(person, [])

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 
@@ -10,8 +10,6 @@ from poseviewer.body.camera import Camera
 from poseviewer.body.ground import Ground, estimate_ground
 from poseviewer.body.mapping import maps_onto_body, missing_landmarks
 from poseviewer.body.skeleton import BODY, Skeleton
-from poseviewer.estimation.auto.motion import estimate_motion
-from poseviewer.estimation.auto.track import Track
 from poseviewer.estimation.conditions import Conditions, Heights
 from poseviewer.estimation.geometric import estimate_focal
 from poseviewer.estimation.other_skeletons import with_body
@@ -20,13 +18,14 @@ from poseviewer.formats.calibration import fit_to_size
 from poseviewer.labels.people import check_height
 from poseviewer.labels.poses import Poses
 from poseviewer.labels.remap import to_body
+from poseviewer.labels.spool import Spool
 from poseviewer.support.errors import InputError
-from poseviewer.support.parallel import parallel_stream
 from poseviewer.support.progress import SILENT, Progress
 from poseviewer.workflows.result import METHODS, Estimate
 
 # A calibration's axis is taken for the vertical if the poses agree with it to within this angle.
 _AGREES = np.cos(np.radians(20))
+_POSES_FOR_GROUND = 10_000
 
 
 def check_method(method: str) -> str:
@@ -51,7 +50,7 @@ def cameras_for(
             return Camera.typical(*size, pixel_aspect)
         return camera if size == (camera.width, camera.height) else fit_to_size(camera, size)
 
-    return cache(lambda frame: sized(size_of(frame)))
+    return lru_cache(8192)(lambda frame: sized(size_of(frame)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,22 +79,26 @@ class Solved:
         return cls(poses, body, sum((part.up for part in parts), np.zeros(3)))
 
 
-def solve_tracks(
-    tracks: Sequence[Track], conditions: Conditions, doubted: Iterable[int] = (), progress: Progress = SILENT
-) -> dict[int, Solved]:
-    """Each person's motion by the default method, without those of the `doubted` people that cannot be a person."""
-    suspects, alone = set(doubted), len(tracks) == 1
-    watch = progress if alone else Progress(lambda *_: progress.check())
+class Finished:
+    """The stretches of a run that are done with, in the order of their frames."""
 
-    def solve(track: Track) -> tuple[int, Solved | None]:
-        person = int(track.poses.person[0])
-        motion = estimate_motion(track, conditions, watch)
-        return person, None if person in suspects and not motion.plausible else Solved(*motion[:3])
+    def __init__(self, skeleton: Skeleton) -> None:
+        self._skeleton, self._up = skeleton, np.zeros(3)
+        self._poses, self._body = Spool(skeleton), Spool(BODY)
 
-    progress.update(0, "Fitting the motion")
-    # One person's fit spreads itself over the cores.
-    found = map(solve, tracks) if alone else progress.track(parallel_stream(solve, tracks), len(tracks))
-    return {person: solved for person, solved in found if solved}
+    def __len__(self) -> int:
+        return len(self._poses)
+
+    def add(self, solved: Solved) -> None:
+        self._poses.add(solved.poses)
+        if self._skeleton != BODY and solved.body:
+            self._body.add(solved.body)
+        self._up = self._up + solved.up
+
+    def whole(self) -> Solved:
+        poses = self._poses.poses()
+        body = poses if self._skeleton == BODY else self._body.poses() if maps_onto_body(self._skeleton) else None
+        return Solved(poses, body, self._up)
 
 
 def solve_frames(
@@ -131,10 +134,10 @@ def conclude(
     if solved.body is None:
         lacking = " or ".join(name for name in missing_landmarks(solved.poses.skeleton) if name.endswith("spine"))
         notes.append(f"The result is 2D only, since the skeleton has nothing to give the body's {lacking}.")
-    elif ground is None and np.isfinite(solved.body.xyz).any():
-        ground = estimate_ground(solved.body.xyz, solved.up if solved.up.any() else None)
+    elif ground is None and np.isfinite(xyz := solved.body.xyz[_some_rows(len(solved.body))]).any():
+        ground = estimate_ground(xyz, solved.up if solved.up.any() else None)
         if (axis := _calibrated_up(camera, ground)) is not None:
-            ground, vertical_given = estimate_ground(solved.body.xyz, axis), True
+            ground, vertical_given = estimate_ground(xyz, axis), True
     people = solved.poses.people
     height_given = all(conditions.height_of(person) for person in people) if people else bool(conditions.heights)
     return Estimate(
@@ -149,6 +152,11 @@ def conclude(
         tuple(notes),
         conditions.stills,
     )
+
+
+def _some_rows(count: int) -> np.ndarray:
+    """Spread over the clip, at no fixed step, which could pick the same person in every frame."""
+    return np.linspace(0, count - 1, min(count, _POSES_FOR_GROUND)).round().astype(int)
 
 
 def _calibrated_up(camera: Camera, ground: Ground) -> np.ndarray | None:

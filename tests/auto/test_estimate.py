@@ -1,13 +1,15 @@
 from dataclasses import replace
+from functools import partial
 
 import cv2
 import numpy as np
 import pytest
 
-from poseviewer.body.measures import errors_3d
-from poseviewer.body.skeleton import BODY, COCO17, Joint, Skeleton
+from poseviewer.body.measures import errors_3d, limb_lengths
+from poseviewer.body.skeleton import BODY, COCO17, ROOT, Joint, Skeleton
+from poseviewer.estimation.auto import lifting
 from poseviewer.formats.landmark_csv import load_landmark_csv, save_landmark_csv
-from poseviewer.labels import edits
+from poseviewer.labels import edits, spool
 from poseviewer.labels.poses import Origin, Poses
 from poseviewer.labels.remap import to_skeleton
 from poseviewer.labels.results import store_results
@@ -17,10 +19,13 @@ from poseviewer.media.writing import write_video
 from poseviewer.support.bundled import SAMPLE_DATA
 from poseviewer.support.errors import InputError
 from poseviewer.support.progress import Progress
+from poseviewer.workflows import chapters
 from poseviewer.workflows.correct import refit_around
 from poseviewer.workflows.estimate import estimate
+from poseviewer.workflows.lift import lift
 from poseviewer.workflows.result import Unfinished
 from poseviewer.workflows.room import camera_is_still
+from poseviewer.workflows.sightings import Sightings
 
 SOLO = SAMPLE_DATA / "solo"
 VIDEO = SOLO / "video.mp4"
@@ -169,3 +174,28 @@ def test_input_that_does_not_fit_the_video_is_refused(solo, tmp_path):
     ):
         with pytest.raises(InputError, match=cause):
             estimate(VIDEO, **options)
+
+
+@pytest.mark.parametrize("method", ["estimate", "lift"])
+def test_a_clip_in_chapters_has_no_seams_and_one_set_of_limb_lengths(method, monkeypatch):
+    truth = load_landmark_csv(SOLO / "truth.csv")
+    shaken = truth.xy + np.random.default_rng(0).normal(0, 2, truth.xy.shape)
+    points = Poses.create(BODY, truth.frame, xy=shaken, confidence=0.9, origin=Origin.ESTIMATED)
+    run = partial(estimate, VIDEO, detections=points) if method == "estimate" else partial(lift, points)
+    whole = run(camera=SOLO / "camera.json").poses
+    for module, name, value in (
+        (chapters, "_FRAMES", 60),
+        (chapters, "_CONTEXT_SECONDS", 1.5),
+        (lifting, "_TELLS_BUILD", 50),
+        (spool, "_MOST_IN_MEMORY", 5000),
+    ):
+        monkeypatch.setattr(module, name, value)
+    kept, add = [], Sightings.add
+    monkeypatch.setattr(Sightings, "add", lambda own, one: (add(own, one), kept.append(len(own._seen[0]))))
+    parts = run(camera=SOLO / "camera.json").poses
+    assert max(kept, default=0) <= 60 + 2 * 46 < len(truth)
+    assert parts.frame.tolist() == whole.frame.tolist() == truth.frame.tolist()
+    apart = (parts.xyz - parts.xyz[:, ROOT, None]) - (whole.xyz - whole.xyz[:, ROOT, None])
+    assert np.linalg.norm(apart, axis=-1).mean() < 15
+    assert np.linalg.norm(np.diff(parts.xyz - whole.xyz, 2, axis=0), axis=-1).mean(1).max() < 2
+    assert limb_lengths(parts.xyz).std(0).mean() < 1.5

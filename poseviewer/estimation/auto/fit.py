@@ -97,8 +97,7 @@ def fit(
     length_weights = lengths.slack**-2.0 * np.ones((len(start), 1))
     metres = lengths.metres * np.ones((len(start), 1))
 
-    def solve(piece: tuple[slice, slice]) -> np.ndarray:
-        rows, kept = piece
+    def solve(rows: slice) -> np.ndarray:
         points = start[rows].copy()
         flat, changes = points.reshape(-1), drift[rows].copy()
         changes[0] = 0
@@ -116,7 +115,20 @@ def fit(
             steps = np.nan_to_num(pull).reshape(points.shape)
             points += steps * (_LONGEST_STEP / np.maximum(np.abs(steps).max((1, 2), keepdims=True), _LONGEST_STEP))
             np.maximum(points[..., 2], _NEAREST, out=points[..., 2])
-        return points[kept]
+        return points
 
     frames = int(np.clip(_PIECE / np.median(clock.spans), _FEWEST_FRAMES, _MOST_FRAMES))
-    return np.concatenate(parallel_map(solve, clock.pieces(frames, _MARGIN)))
+    pieces = clock.pieces(frames, _MARGIN)
+    return _joined(pieces, parallel_map(solve, [rows for rows, _ in pieces]))
+
+
+def _joined(pieces: list[tuple[slice, slice]], answers: list[np.ndarray]) -> np.ndarray:
+    """Neighbours differ by millimetres, mostly in distance, so each fades in over the rows that they share."""
+    points = np.empty((pieces[-1][0].stop, *answers[0].shape[1:]))
+    filled = 0
+    for (rows, _), answer in zip(pieces, answers, strict=True):
+        shared = filled - rows.start
+        shares = np.sin(np.linspace(0, np.pi / 2, shared + 2)[1:-1, None, None]) ** 2
+        points[rows.start : filled] += shares * (answer[:shared] - points[rows.start : filled])
+        points[filled : rows.stop], filled = answer[shared:], rows.stop
+    return points

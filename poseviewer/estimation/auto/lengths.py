@@ -30,6 +30,13 @@ class Lengths(NamedTuple):
     slack: np.ndarray  # the same shape: the standard deviation of the length
 
 
+class Build(NamedTuple):
+    """A person's limb lengths as the fit keeps to them, and the factor that then brings them to the default height."""
+
+    lengths: Lengths
+    resizing: float
+
+
 class Foreshortening(NamedTuple):
     """Each bone (N, 14) split into the part that the picture shows and the part along its line of sight."""
 

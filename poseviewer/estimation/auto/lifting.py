@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from poseviewer.body.kinematics import dot, unit
+from poseviewer.body.kinematics import CHAINS, CHILDREN, dot, unit
 from poseviewer.estimation.auto.bones import bones_of
 from poseviewer.estimation.auto.candidates import depth_votes, frames_in_doubt
 from poseviewer.estimation.auto.clock import LONGEST_GAP, Clock
@@ -13,7 +13,7 @@ from poseviewer.estimation.auto.depth_path import choose_depths, users_flips, wi
 from poseviewer.estimation.auto.fit import Sight, fit, onto_rays, place
 from poseviewer.estimation.auto.flat import Flat
 from poseviewer.estimation.auto.flat_path import choose_peaks
-from poseviewer.estimation.auto.lengths import Foreshortening, Lengths, judge_lengths, proposed_lengths, resizing
+from poseviewer.estimation.auto.lengths import Build, Foreshortening, Lengths, judge_lengths, proposed_lengths, resizing
 from poseviewer.estimation.auto.noise import root_slack
 from poseviewer.estimation.auto.proposal import Proposal, propose, with_guess
 from poseviewer.estimation.conditions import Conditions
@@ -27,6 +27,8 @@ _WHITE_LEFT, _LASTING_LEFT, _BRIDGED = 0.45, 0.8, 0.03
 
 # The radians by which a healthy knee or elbow bends backwards, and the metres within which one is held back from more.
 _GIVE, _FIRMLY = 0.09, 0.005
+# So many frames tell a person's build for good.
+_TELLS_BUILD = 300
 
 
 class Lifted(NamedTuple):
@@ -34,9 +36,10 @@ class Lifted(NamedTuple):
     chosen: np.ndarray  # (N, 15, 2) the peaks that they were fitted to
     up: np.ndarray  # (3,)
     misfit: np.ndarray  # (N,) metres by which the first proposal's bones miss those that are seen
+    build: Build | None
 
 
-def lift_points(flat: Flat, conditions: Conditions, progress: Progress, thorough: bool) -> Lifted:
+def lift_points(flat: Flat, conditions: Conditions, progress: Progress, thorough: bool, build: Build | None) -> Lifted:
     """Every frame of `flat` shows enough of the body, or lies in a short gap."""
     poses, clock, chosen, noise = flat.track.poses, flat.clock, flat.chosen, flat.noise
     seen = np.isfinite(chosen[..., 0])
@@ -66,7 +69,9 @@ def lift_points(flat: Flat, conditions: Conditions, progress: Progress, thorough
     lengths = proposed_lengths(proposal)
     proposal = with_guess(proposal, poses.xyz, clock)
     points = fit(points, sight, proposal, lengths, rounds=1)
-    if not conditions.stills:
+    if build:
+        lengths = build.lengths
+    elif not conditions.stills:
         lengths = judge_lengths(
             points, proposal, np.where(seen, np.hypot(noise.white, 2 * noise.lasting), np.inf), clock
         )
@@ -79,9 +84,12 @@ def lift_points(flat: Flat, conditions: Conditions, progress: Progress, thorough
     if limited := _held_to_limits(points, proposal, clock, conditions):
         points = fit(points, sight, limited, lengths, rounds=2)
     if not conditions.stills:
-        points *= resizing(points, seen, conditions.prior)
+        factor = build.resizing if build else resizing(points, seen, conditions.prior)
+        points *= factor
+        if build or seen.sum(0)[CHILDREN[CHAINS[:, -1]]].min() >= _TELLS_BUILD:
+            build = Build(lengths, factor)
     progress.update(1)
-    return Lifted(points, chosen, proposal.up.sum(0), misses.sum(1) / np.maximum(seen.sum(1) - 1, 1))
+    return Lifted(points, chosen, proposal.up.sum(0), misses.sum(1) / np.maximum(seen.sum(1) - 1, 1), build)
 
 
 def _held_to_limits(points: np.ndarray, proposal: Proposal, clock: Clock, conditions: Conditions) -> Proposal | None:

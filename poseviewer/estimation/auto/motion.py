@@ -9,6 +9,7 @@ from poseviewer.body.mapping import maps_onto_body
 from poseviewer.body.skeleton import BODY
 from poseviewer.estimation.auto.clock import LONGEST_GAP
 from poseviewer.estimation.auto.flat import Flat, flatten
+from poseviewer.estimation.auto.lengths import Build
 from poseviewer.estimation.auto.lifting import lift_points
 from poseviewer.estimation.auto.track import Track
 from poseviewer.estimation.conditions import Conditions
@@ -30,31 +31,34 @@ class Motion(NamedTuple):
     body: Poses | None
     up: np.ndarray  # (3,) the sum of every frame's idea of the vertical
     plausible: bool
+    build: Build | None = None  # if there was enough to tell it by
 
 
-def estimate_motion(track: Track, conditions: Conditions, progress: Progress = SILENT, thorough: bool = True) -> Motion:
+def estimate_motion(
+    track: Track, conditions: Conditions, progress: Progress = SILENT, thorough: bool = True, build: Build | None = None
+) -> Motion:
     """2D for any skeleton, and 3D for one that maps onto the body. Only a `thorough` run calls on other methods."""
     flat = flatten(track, conditions.stills)
     skeleton = track.poses.skeleton
     if skeleton.landmarks == BODY.landmarks:
-        return _body_motion(flat, conditions, progress, thorough)
+        return _body_motion(flat, conditions, progress, thorough, build)
     own = flat.finished(flat.smoothed, conditions)
     if not maps_onto_body(skeleton):
         return Motion(own, None, np.zeros(3), True)
     mapped = to_body(replace(flat.track.poses, xy=flat.chosen))
     motion = _body_motion(
-        Flat.through(Track(mapped), flat.clock, flat.scale, mapped.xy), conditions, progress, thorough
+        Flat.through(Track(mapped), flat.clock, flat.scale, mapped.xy), conditions, progress, thorough, build
     )
     return motion._replace(poses=with_body(own, motion.poses, conditions))
 
 
-def _body_motion(flat: Flat, conditions: Conditions, progress: Progress, thorough: bool) -> Motion:
+def _body_motion(flat: Flat, conditions: Conditions, progress: Progress, thorough: bool, build: Build | None) -> Motion:
     poses, usable = flat.track.poses, _usable_rows(flat)
     xy, chosen, xyz = flat.smoothed.copy(), flat.chosen.copy(), np.full(poses.xyz.shape, np.nan)
     up, plausible = np.zeros(3), False
     if usable.any():
-        lifted = lift_points(flat.only(usable), conditions, progress, thorough)
-        xyz[usable] = lifted.points * conditions.scale_of(int(poses.person[0]))
+        lifted = lift_points(flat.only(usable), conditions, progress, thorough, build)
+        xyz[usable], build = lifted.points * conditions.scale_of(flat.track.person), lifted.build
         wanted = conditions.depths_of(poses)
         for row in np.flatnonzero(wanted.any(1) & usable):
             xyz[row] = impose_depths(xyz[row], wanted[row])
@@ -65,7 +69,7 @@ def _body_motion(flat: Flat, conditions: Conditions, progress: Progress, thoroug
             xy = np.where(np.isnan(flat.chosen), xy, flat.chosen)
             chosen = flat.chosen
     body = replace(flat._replace(chosen=chosen).finished(xy, conditions), xyz=xyz)
-    return Motion(body, body, up, plausible)
+    return Motion(body, body, up, plausible, build)
 
 
 def _misfit_allowed(flat: Flat, rows: np.ndarray) -> float:

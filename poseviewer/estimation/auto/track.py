@@ -1,4 +1,4 @@
-"""One person's evidence over time, in a form small enough to keep for a whole video."""
+"""One person's evidence over time, in a form small enough to keep for minutes of video."""
 
 from dataclasses import dataclass, replace
 
@@ -27,6 +27,10 @@ class Track:
     rivals: np.ndarray | None = None  # (N, L, RIVALS, 3): other peaks' x, y and height over the chosen place's
 
     @property
+    def person(self) -> int:
+        return int(self.poses.person[0])
+
+    @property
     def movable(self) -> np.ndarray:
         return np.isin(self.poses.origin, (Origin.ESTIMATED, Origin.NONE))
 
@@ -51,7 +55,7 @@ class Track:
         if not len(gaps):
             return self
         frames = np.sort(np.concatenate([frame, *(np.arange(frame[gap] + 1, frame[gap + 1]) for gap in gaps)]))
-        return self.on_frames(frames, np.interp(frames, frame, time), self.poses.person[0])
+        return self.on_frames(frames, np.interp(frames, frame, time), self.person)
 
     def with_labels(self, labels: Poses, stills: bool = False) -> "Track":
         """Confirmed labels replace what was detected, and draw the frames around them along.
