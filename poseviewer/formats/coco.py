@@ -3,7 +3,10 @@
 import json
 import re
 from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -22,11 +25,13 @@ from poseviewer.formats.label_file import (
 )
 from poseviewer.formats.limits import check_points
 from poseviewer.formats.text import read_json, reading, write_text
-from poseviewer.labels.poses import Origin, Visibility
+from poseviewer.labels.poses import Origin, Poses, Visibility
 from poseviewer.support.errors import InputError
 from poseviewer.support.files import StrPath
 
 Record = dict[str, Any]
+_AT_ONCE = 128
+_compact = partial(json.dumps, separators=(",", ":"), check_circular=False)
 
 
 def load_coco(path: StrPath, document: Any = None) -> LabelFile:
@@ -138,33 +143,8 @@ def _skeleton(category: Record) -> Skeleton:
 
 
 def save_coco(path: StrPath, file: LabelFile) -> None:
-    """Boxes are the extent of the points. A pose with any automatic point has a score."""
-    poses, skeleton = file.poses, file.poses.skeleton
-    placed = np.isfinite(poses.xy[..., 0])
-    flags = placed * np.where(poses.visibility == Visibility.VISIBLE, 2, 1)
-    keypoints = np.empty((*placed.shape, 3), object)
-    keypoints[..., :2], keypoints[..., 2] = np.nan_to_num(poses.xy).round(3), flags
-    low = np.nan_to_num(np.fmin.reduce(poses.xy, 1))
-    extent = np.nan_to_num(np.fmax.reduce(poses.xy, 1)) - low
-    columns = {
-        "id": range(1, len(poses) + 1),
-        "image_id": (poses.frame + 1).tolist(),
-        "track_id": poses.person.tolist(),
-        "keypoints": keypoints.reshape(len(poses), 3 * len(skeleton)).tolist(),
-        "num_keypoints": placed.sum(1).tolist(),
-        "bbox": np.concatenate([low, extent], 1).round(2).tolist(),
-        "area": extent.prod(1).round(1).tolist(),
-        details.KEY: details.write_details(poses),
-    }
-    annotations = [
-        dict(zip(columns, row, strict=True), category_id=1, iscrowd=0) for row in zip(*columns.values(), strict=True)
-    ]
-    scores = (np.nan_to_num(poses.confidence, nan=1) * placed).sum(1) / np.maximum(placed.sum(1), 1)
-    for row in np.flatnonzero((poses.exists & ~poses.confirmed).any(1)):
-        annotations[row]["score"] = round(float(scores[row]), 4)
-    for annotation in annotations if file.people else ():
-        if name := file.people.get(annotation["track_id"]):
-            annotation["person_name"] = name
+    """It is written a few records at a time, which bounds the memory and lets other threads run."""
+    poses, skeleton, frames = file.poses, file.poses.skeleton, file.frames
     category = {
         "id": 1,
         "name": "person",
@@ -173,9 +153,48 @@ def save_coco(path: StrPath, file: LabelFile) -> None:
         "skeleton": [(a + 1, b + 1) for a, b in skeleton.limbs],
         details.KEY: {"name": skeleton.name, "pairs": skeleton.pairs},
     }
-    images = [_image(frame, file.picture(frame)) for frame in file.frames]
-    document = {"info": {}, "licenses": [], "categories": [category], "images": images, "annotations": annotations}
-    write_text(path, json.dumps(document, separators=(",", ":"), check_circular=False))
+    images = ([_image(f, file.picture(f)) for f in frames[i : i + _AT_ONCE]] for i in range(0, len(frames), _AT_ONCE))
+    kept = details.known_columns(poses)
+    annotations = (
+        _annotations(poses[i : i + _AT_ONCE], i + 1, kept, file.people) for i in range(0, len(poses), _AT_ONCE)
+    )
+    start = f'{{"info":{{}},"licenses":[],"categories":{_compact([category])},"images":['
+    write_text(path, chain([start], _items(images), ['],"annotations":['], _items(annotations), ["]}"]))
+
+
+def _items(batches: Iterable[list[Record]]) -> Iterator[str]:
+    """The inside of one JSON list."""
+    return ("," * bool(number) + _compact(batch)[1:-1] for number, batch in enumerate(batches))
+
+
+def _annotations(poses: Poses, first_id: int, kept: Sequence[str], names: Mapping[int, str]) -> list[Record]:
+    """Boxes are the extent of the points. A pose with any automatic point has a score."""
+    placed = np.isfinite(poses.xy[..., 0])
+    flags = placed * np.where(poses.visibility == Visibility.VISIBLE, 2, 1)
+    keypoints = np.empty((*placed.shape, 3), object)
+    keypoints[..., :2], keypoints[..., 2] = np.nan_to_num(poses.xy).round(3), flags
+    low = np.nan_to_num(np.fmin.reduce(poses.xy, 1))
+    extent = np.nan_to_num(np.fmax.reduce(poses.xy, 1)) - low
+    columns = {
+        "id": range(first_id, first_id + len(poses)),
+        "image_id": (poses.frame + 1).tolist(),
+        "track_id": poses.person.tolist(),
+        "keypoints": keypoints.reshape(len(poses), -1).tolist(),
+        "num_keypoints": placed.sum(1).tolist(),
+        "bbox": np.concatenate([low, extent], 1).round(2).tolist(),
+        "area": extent.prod(1).round(1).tolist(),
+        details.KEY: details.write_details(poses, kept),
+    }
+    annotations = [
+        dict(zip(columns, row, strict=True), category_id=1, iscrowd=0) for row in zip(*columns.values(), strict=True)
+    ]
+    scores = (np.nan_to_num(poses.confidence, nan=1) * placed).sum(1) / np.maximum(placed.sum(1), 1)
+    for row in np.flatnonzero((poses.exists & ~poses.confirmed).any(1)):
+        annotations[row]["score"] = round(float(scores[row]), 4)
+    for annotation in annotations if names else ():
+        if name := names.get(annotation["track_id"]):
+            annotation["person_name"] = name
+    return annotations
 
 
 def _image(frame: int, picture: Picture) -> Record:

@@ -20,13 +20,13 @@ def json_numbers(values: np.ndarray, places: int) -> list[Any]:
     return (np.where(missing, np.array(None), rounded) if missing.any() else rounded).tolist()
 
 
-def write_details(poses: Poses) -> list[dict[str, Any]]:
-    """One for each pose. A word that holds for all of its points is written once."""
-    columns = {
-        name: json_numbers(getattr(poses, name), places)
-        for name, places in _NUMBERS.items()
-        if np.isfinite(getattr(poses, name)).any()
-    }
+def known_columns(poses: Poses) -> list[str]:
+    return [name for name in _NUMBERS if np.isfinite(getattr(poses, name)).any()]
+
+
+def write_details(poses: Poses, numbers: Sequence[str]) -> list[dict[str, Any]]:
+    """One for each pose, with the file's `known_columns`. A word that holds for all its points is written once."""
+    columns = {name: json_numbers(getattr(poses, name), _NUMBERS[name]) for name in numbers}
     for name, words in _WORDS.items():
         rows = getattr(poses, name).tolist()
         columns[name] = [words[row[0]] if len({*row}) == 1 else [words[code] for code in row] for row in rows]
@@ -41,9 +41,11 @@ def read_details(records: Sequence[Mapping[str, Any]], xy: np.ndarray, **columns
     found = {name: np.array([d[name] for d in details], float) for name in _NUMBERS if all(name in d for d in details)}
     for name, words in _WORDS.items():
         codes = {word: code for code, word in enumerate(words)}
-        rows = (d[name] for d in details)
-        lists = [[codes[row]] * xy.shape[1] if isinstance(row, str) else [codes[word] for word in row] for row in rows]
-        found[name] = np.array(lists, np.uint8)
+        found[name] = np.empty(xy.shape[:2], np.uint8)
+        found[name][:] = np.array([codes[d[name]] if isinstance(d[name], str) else 0 for d in details])[:, None]
+        for row, own in enumerate(details):
+            if not isinstance(own[name], str):
+                found[name][row] = [codes[word] for word in own[name]]
     # A point that another program has added since.
     added = np.isfinite(xy[..., 0]) & (found["origin"] == Origin.NONE)
     found["origin"] = np.where(added, columns["origin"], found["origin"])

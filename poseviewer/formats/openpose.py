@@ -73,7 +73,13 @@ def save_openpose(path: StrPath, file: LabelFile) -> None:
     points = np.where(placed, np.concatenate([poses.xy, np.nan_to_num(poses.confidence, nan=1)[..., None]], -1), 0)
     values = points.round(4).reshape(len(poses), 3 * len(poses.skeleton)).tolist()
     people: dict[int, list[dict[str, Any]]] = {}
-    rows = zip(poses.frame.tolist(), poses.person.tolist(), values, details.write_details(poses), strict=True)
+    rows = zip(
+        poses.frame.tolist(),
+        poses.person.tolist(),
+        values,
+        details.write_details(poses, details.known_columns(poses)),
+        strict=True,
+    )
     for frame, person, numbers, more in rows:
         people.setdefault(frame, []).append({"person_id": [person], "pose_keypoints_2d": numbers, details.KEY: more})
     frames = file.frames

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -31,15 +31,16 @@ def read_text(path: StrPath, limit_bytes: int, may_be_empty: bool = False) -> st
     return text
 
 
-def write_text(path: StrPath, text: str) -> None:
-    with atomic_output(path) as draft:
-        draft.write_text(text, encoding="utf-8", newline="\n")
+def write_text(path: StrPath, text: str | Iterable[str]) -> None:
+    with atomic_output(path) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
+        file.writelines([text] if isinstance(text, str) else text)
 
 
 def read_json(path: StrPath, limit_bytes: int = MAX_DOCUMENT_BYTES) -> Any:
     text = read_text(path, limit_bytes)
     try:
-        return json.loads(text)
+        # The hook lets other threads run meanwhile, the window's among them.
+        return json.loads(text, object_hook=lambda record: record)
     except json.JSONDecodeError as error:
         raise InputError(f"line {error.lineno}: the JSON is damaged or cut off ({error.msg})", path) from None
     except (RecursionError, ValueError):

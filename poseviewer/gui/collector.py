@@ -11,6 +11,7 @@ from PySide6.QtCore import QObject, QTimer
 _INTERVAL_MS = 100
 _WORTH_A_LOOK = 100  # new objects; few, because a small cycle can hold a whole frame
 _MOST_SURVIVORS = 10_000
+_TOO_MANY = 30_000  # to look through in a turn; they are a large file's records, which hold no cycles
 
 
 class Collector(QTimer):
@@ -32,7 +33,7 @@ class Collector(QTimer):
         if new < _WORTH_A_LOOK:
             return
         # Not counted with gc.get_objects(): that takes hold of tuples which another thread is still filling.
-        self._survivors = max(self._survivors + new - gc.collect(), 0)
+        self._survivors = max(self._survivors + new - (gc.collect() if new < _TOO_MANY else 0), 0)
         if self._survivors > _MOST_SURVIVORS:
             # So many are modules and compiled code, which need never be looked at again.
             gc.freeze()

@@ -21,7 +21,7 @@ from poseviewer.gui.timeline.panel import TimelinePanel
 from poseviewer.gui.widgets import action, button, column, panel, row, tool_button
 from poseviewer.gui.workspace import Workspace
 
-# Each is imported and built when it is first chosen, so that the window appears sooner.
+# Each is imported and built when it is first asked for, so that the window appears sooner.
 WORKSPACES = {
     "Label": ("cursor-default-click-outline", "poseviewer.gui.label.workspace:LabelWorkspace"),
     "Inspect": ("image-filter-center-focus", "poseviewer.gui.inspect.workspace:InspectWorkspace"),

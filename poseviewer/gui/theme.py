@@ -33,7 +33,10 @@ def apply_theme(application: QApplication, colours: Palette) -> None:
     global _current
     _current = colours
     _ICON_COLOUR.setRgba(QColor(colours.text).rgba())
-    application.setStyle("Fusion")
+    if not application.styleSheet():
+        application.setStyle("Fusion")
+    # Qt swaps one style sheet for another far more slowly than it drops the one and takes the other.
+    application.setStyleSheet("")
     role = QPalette.ColorRole
     roles = {
         colours.panel: (role.Window, role.AlternateBase),

@@ -1,6 +1,6 @@
 """The main window: its menus, and the start page or the editor."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property, partial
 from importlib import import_module
 from pathlib import Path
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, cast
 
 from PySide6.QtCore import QByteArray
 from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QApplication, QMainWindow, QMenu, QMessageBox, QStackedWidget
+from PySide6.QtWidgets import QApplication, QMainWindow, QMenu, QMessageBox, QSizePolicy, QStackedWidget
 
 from poseviewer import __version__
 from poseviewer.drawing.palette import DARK, LIGHT
@@ -16,6 +16,7 @@ from poseviewer.gui import opening
 from poseviewer.gui.collector import Collector
 from poseviewer.gui.exchange.menu import can_import, exchange_actions, import_path
 from poseviewer.gui.history import History
+from poseviewer.gui.jobs import Steps
 from poseviewer.gui.keys_dialog import KeysDialog
 from poseviewer.gui.picture_export import PictureMenu, VideoExportDialog
 from poseviewer.gui.preferences import preferences, recent_paths
@@ -26,7 +27,6 @@ from poseviewer.gui.status import ErrorDialog, JobStatus, log_path
 from poseviewer.gui.theme import application_icon, apply_theme, palette
 from poseviewer.gui.widgets import action, without_mnemonics
 from poseviewer.labels.project import SUFFIX
-from poseviewer.support.progress import Progress
 from poseviewer.workflows.sample import SAMPLES
 
 if TYPE_CHECKING:
@@ -64,23 +64,31 @@ class MainWindow(QMainWindow):
         self.resize(1366, 768)
         self.restoreGeometry(cast(QByteArray, preferences().value("layout/window", QByteArray())))
         self._show_page()
-        self._preload()
+        later = partial(state.jobs.start_in_steps, "prepare", partial(self._prepare, _NEEDED_LATER, ("3D", "Evaluate")))
+        first = partial(self._prepare, _NEEDED_FIRST, ("Label", "Inspect"))
+        state.before_opening.append(state.jobs.start_in_steps("prepare", first, lambda _: later()))
 
-    def _preload(self) -> None:
-        def load(modules: Sequence[str]) -> Callable[[Progress], object]:
-            return lambda progress: [import_module(f"poseviewer.{m}") for m in progress.track(modules, len(modules))]
-
-        jobs = self.state.jobs
-        first = jobs.start("preload", load(_NEEDED_FIRST), on_end=lambda: jobs.start("preload", load(_NEEDED_LATER)))
-        self.state.before_opening.append(first)
+    def _prepare(self, modules: Sequence[str], workspaces: Sequence[str]) -> Steps[None]:
+        """Done a little at a time behind the start page, so that no click has to wait for it."""
+        for module in modules:
+            yield partial(import_module, f"poseviewer.{module}")
+        editor = self.editor
+        for name in workspaces:
+            yield None
+            workspace = editor.workspace(name)
+            yield None
+            workspace.ensurePolished()
+            workspace.panel.ensurePolished()
 
     @cached_property
     def editor(self) -> "Editor":
-        """Built with the first project, so that the start page appears sooner."""
+        """Built once the window is up, so that the start page appears sooner."""
         from poseviewer.gui.editor import Editor
 
         editor = Editor(self.state, [self.history.undo, self.history.redo])
         editor.restore_layout(preferences())
+        # Until it is shown, it has no say in how small the window can be.
+        editor.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self._pages.addWidget(editor)
         view = self._menus["View"]
         first = view.actions()[0]
@@ -90,6 +98,7 @@ class MainWindow(QMainWindow):
             self._project_actions += group
         view.insertMenu(first, ResultsMenu(self, self.state))
         self._project_actions.append(self.menuBar().insertMenu(view.menuAction(), editor.estimate_bar.menu))
+        self._enable_actions()
         return editor
 
     def open_paths(self, paths: list[Path]) -> None:
@@ -151,10 +160,14 @@ class MainWindow(QMainWindow):
         is_open = self.state.project is not None
         self._pages.setCurrentWidget(self.editor if is_open else self.start_page)
         if is_open and not self.editor.current:
+            self.editor.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Preferred)
             self.editor.show_workspace("Label")
-        for each in self._project_actions:
-            each.setEnabled(is_open)
+        self._enable_actions()
         self._show_title()
+
+    def _enable_actions(self) -> None:
+        for each in self._project_actions:
+            each.setEnabled(self.state.project is not None)
 
     def _show_title(self) -> None:
         opened = self.state.opened

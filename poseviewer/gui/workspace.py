@@ -8,7 +8,7 @@ from poseviewer.gui.state import AppState
 class Workspace(QWidget):
     """The widget itself fills the middle of the window, and `panel` goes to its right, under the 3D view.
 
-    It is built when first chosen. Actions that it owns (`widgets.action(self, ...)`) answer to their keys only while
+    It may be built before a project is open. Its actions (`widgets.action(self, ...)`) answer to their keys only while
     it is shown. It should do no work while hidden: check `isVisible()`, and catch up in `showEvent`.
     """
 

@@ -24,7 +24,9 @@ def as_points(votes: Votes) -> Votes:
     across = np.sqrt(np.maximum(xx, 1e-12))
     down = np.sqrt(np.maximum(yy - (xy / across) ** 2, 0))
     points = votes.xy[:, None] + np.stack([across * z.real, xy / across * z.real + down * z.imag], -1)
-    landmark, weight, feature = (np.repeat(a, len(_RADII)) for a in (votes.landmark, votes.weight, votes.feature))
+    # Unlike np.repeat, this lets go of the GIL.
+    columns = votes.landmark, votes.weight, votes.feature
+    landmark, weight, feature = (np.broadcast_to(column[:, None], z.shape).ravel() for column in columns)
     return Votes(landmark, points.reshape(-1, 2).astype(np.float32), weight / len(_RADII), feature)
 
 
