@@ -25,7 +25,7 @@ from poseviewer.labels.boxes import boxes_around
 from poseviewer.labels.poses import Poses
 from poseviewer.media.opening import open_video
 from poseviewer.tracking.following import follow
-from poseviewer.voting.forest.augmentation import roughen
+from poseviewer.voting.augmentation import roughen
 from poseviewer.voting.model import Model, builtin_model
 from poseviewer.workflows.train import train
 

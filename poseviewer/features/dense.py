@@ -32,8 +32,7 @@ def taps(plane: int, *steps: np.ndarray) -> np.ndarray:
 
 CENTRE = np.zeros((1, 2), np.int32)
 FINE, COARSE, COLOUR = range(3)
-# The rest of the first line is the caller's, for what it knows about the cell's place.
-PLACE_BYTES = slice(24, LINE)
+# The centre's taps are repeated to fill a line.
 APPEARANCE = np.concatenate(
     [
         taps(COLOUR, CENTRE),
@@ -51,6 +50,11 @@ REACH = 3  # cells of picture that a descriptor needs around it; its outermost t
 class Channels(NamedTuple):
     planes: np.ndarray  # (3, rows, columns, 8) uint8: FINE, COARSE and COLOUR
     colour_bins: np.ndarray  # (2, rows, columns) int16: each cell's bin in two staggered colour histograms
+
+
+def centres(cells: np.ndarray) -> np.ndarray:
+    """From (column, row) to pixels."""
+    return (cells * CELL + (CELL - 1) / 2).astype(np.float32)
 
 
 def cut_out(image: np.ndarray, to_crop: np.ndarray, size: tuple[int, int]) -> np.ndarray:
@@ -170,10 +174,10 @@ def mark_own_colours(planes: np.ndarray, bins: np.ndarray, on_person: np.ndarray
             planes[COLOUR, row, column, 3] = np.int32(127 * share)
 
 
-def describe(planes: np.ndarray, cells: np.ndarray, pattern: np.ndarray = APPEARANCE, spare: int = 0) -> np.ndarray:
-    """Descriptors (N, 8 * taps + spare) uint8 of the cells (N, 2). A pattern starts with `APPEARANCE`."""
-    words = np.empty((len(cells), len(pattern) + spare // 8), np.uint64)
-    _gather(planes.view(np.uint64).reshape(planes.shape[:3]), cells, pattern, words)
+def describe(planes: np.ndarray, cells: np.ndarray) -> np.ndarray:
+    """Descriptors (N, 8 * taps) uint8 of the cells (N, 2)."""
+    words = np.empty((len(cells), len(APPEARANCE)), np.uint64)
+    _gather(planes.view(np.uint64).reshape(planes.shape[:3]), cells, APPEARANCE, words)
     descriptors = words.view(np.uint8)
     _compare_colours(descriptors)
     return descriptors

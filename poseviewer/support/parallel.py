@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import TypeVar
 
-import numpy as np  # noqa: F401 (loads the BLAS library that is limited below)
+import numpy as np
 from threadpoolctl import threadpool_limits
 
 T = TypeVar("T")
@@ -22,6 +22,9 @@ THREADS = int(os.environ.get("POSEVIEWER_THREADS") or os.cpu_count() or 1)
 # BLAS's own threads spin against the pool and halve its speed. The variable reaches copies that load later.
 threadpool_limits(1, "blas")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+# Once it has freed so large a block, glibc keeps smaller ones for reuse. Fresh pages would slow kernels by half.
+np.empty(30 << 20, np.uint8)
 
 _local = threading.local()
 _pool = ThreadPoolExecutor(THREADS, "poseviewer-pool", initializer=lambda: setattr(_local, "in_pool", True))

@@ -111,8 +111,9 @@ def _shoe(look: Look) -> Patch:
     profile = [(floor, 0, 0, 56), (floor, 46, 130, 56), (floor + 22, 49, 134, 57), (floor + 50, 45, 126, 52),
                (floor + 66, 40, 78, 12), (floor + 98, 37, 50, -4)]  # fmt: skip
     leather = filled((32, 32), look.shoes)
-    leather[25:] = (232, 228, 220) if look.seed % 3 else (50, 44, 40)
-    leather[2:14:3, 14:18] = 225
+    if look.shoes != look.skin:
+        leather[25:] = (232, 228, 220) if look.seed % 3 else (50, 44, 40)
+        leather[2:14:3, 14:18] = 225
     return loft(rounded(profile, 1), leather, 16, 0.2)
 
 
@@ -121,9 +122,11 @@ def _parts(look: Look) -> Iterator[Part]:
     yield from _trunk(look, random)
     for side, arm, leg in zip((-1, 1), ARMS, LEGS, strict=True):
         sleeve = fabric(random, look.pattern, look.shirt, look.accent, 50 + 520 * look.sleeves)
+        if not look.sleeves:
+            sleeve[:] = look.skin
         pattern = "panels" if look.pattern == "panels" else "plain"
         trouser_leg = fabric(random, pattern, look.trousers, look.accent, 70 + 830 * look.trouser_length)
-        yield from _limb(look, arm, sleeve, look.sleeves)
+        yield from _limb(look, arm, sleeve, max(look.sleeves, 0.05))
         yield from _limb(look, leg, trouser_leg, look.trouser_length)
         yield from ((patch.moved(REST[arm + 2]), first_bone(arm) + 3) for patch in _hand(look, side))
         yield _shoe(look).moved(REST[leg + 2], turn_about(1, side * 0.1)), first_bone(leg) + 3

@@ -1,6 +1,6 @@
 """What a rendered person looks like: build, face, hair and clothes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.random import Generator
@@ -40,20 +40,28 @@ class Look:
 
         tone = random.uniform(0, len(_SKINS) - 1)
         skin = tuple(np.interp(tone, range(len(_SKINS)), channel) for channel in _SKINS.T)
-        return cls(
+        look = cls(
             height=random.uniform(1520, 1920),
-            girth=random.uniform(0.85, 1.25),
+            girth=random.triangular(0.8, 1, 1.35),
             curves=random.random(),
             skin=skin,
-            hair=_HAIRS[min(random.integers(len(_HAIRS), size=2))],
+            hair=_HAIRS[min(random.integers(len(_HAIRS), size=2))] if random.random() < 0.88 else cloth(),
             hair_style=str(random.choice(HAIR_STYLES, p=(0.4, 0.2, 0.2, 0.2))),
             shirt=cloth(),
             accent=cloth(),
             pattern=str(random.choice(PATTERNS, p=(0.3, 0.16, 0.12, 0.22, 0.12, 0.08))),
-            sleeves=random.choice([0.1, 0.3, 0.36, 0.7, 0.96, 0.96]),
+            sleeves=random.choice([0, 0.2, 0.3, 0.36, 0.7, 0.96, 0.96]),
             trousers=cloth() if random.random() < 0.6 else tuple(random.uniform(0.5, 1.4) * np.array([56, 76, 110])),
-            trouser_length=random.choice([0.25, 0.42, 0.75, 0.97, 0.97, 0.97]),
+            trouser_length=random.choice([0.1, 0.25, 0.35, 0.45, 0.75, 0.97, 0.97, 0.97]),
             shoes=cloth(),
             looseness=random.uniform(0.4, 1.7),
             seed=int(random.integers(2**31)),
         )
+        outfit = random.random()
+        if outfit < 0.2:  # all of one colour
+            return replace(look, trousers=look.shirt)
+        if outfit < 0.4:  # for the pool or the gait laboratory
+            top = skin if random.random() < 0.7 else look.trousers
+            look = replace(look, shirt=top, pattern="plain", sleeves=0, shoes=skin, looseness=random.uniform(-0.8, 0))
+            return replace(look, trouser_length=random.choice([0.02, 0.06, 0.2, 0.35]))
+        return look

@@ -9,7 +9,7 @@ from poseviewer.body.kinematics import unit
 from poseviewer.body.skeleton import BODY
 from poseviewer.labels.poses import Poses, Visibility
 from poseviewer.synthetic.figure import Figure
-from poseviewer.synthetic.lighting import body_shadows
+from poseviewer.synthetic.lighting import Light, body_shadows
 from poseviewer.synthetic.meshes import Mesh
 from poseviewer.synthetic.raster import draw
 from poseviewer.synthetic.room import Room
@@ -23,6 +23,35 @@ _SAMPLES = 2
 
 def _shrink(image: np.ndarray, factor: int) -> np.ndarray:
     return cv2.resize(image, None, fx=1 / factor, fy=1 / factor, interpolation=cv2.INTER_AREA)
+
+
+def _developed(light: np.ndarray) -> np.ndarray:
+    return cv2.convertScaleAbs(cv2.sqrt(light), alpha=255)
+
+
+def figure_layer(
+    mesh: Mesh, capsules: np.ndarray, view: View, light: Light, depth: np.ndarray
+) -> tuple[tuple[slice, slice], np.ndarray, np.ndarray]:
+    """The part of the picture that a figure covers, its light and its opacity there. It is entered in `depth`."""
+    outline, size = view.camera.project(view.to_camera(mesh.vertices)), depth.shape[::-1]
+    left, top = np.clip(np.fmin.reduce(outline, initial=np.inf) - 1, 0, np.subtract(size, 1)).astype(int)
+    right, bottom = np.clip(np.fmax.reduce(outline, initial=0) + 2, (left + 1, top + 1), size).astype(int)
+    region = np.s_[top:bottom, left:right]
+    fine_depth = depth[region].repeat(_SAMPLES, 0).repeat(_SAMPLES, 1)
+    surface, covered = draw(mesh, view.projection(_SAMPLES, (left, top)), fine_depth)
+    pixels = np.flatnonzero(covered)
+    position, normal, albedo = (layer.reshape(-1, 3).take(pixels, 0) for layer in surface)
+    normal = unit(normal)
+    key, fill = body_shadows(position + 25 * normal, normal, capsules, light)
+    # Light wraps a little round skin and cloth, which also shine where they are seen edge on.
+    key *= np.maximum(normal @ light.direction + 0.15, 0) / 1.15
+    sheen = (1 - np.abs(normal @ view.rotation[2])) ** 3 * fill
+    fill *= 0.85 + 0.25 * normal[:, 1]
+    colours = np.zeros((*covered.shape, 3), np.float32)
+    shaded = albedo * (np.column_stack([key, fill]) @ [light.key, light.fill])
+    colours.reshape(-1, 3)[pixels] = shaded + 0.035 * sheen[:, None]
+    depth[region] = fine_depth[::_SAMPLES, ::_SAMPLES]
+    return region, _shrink(colours, _SAMPLES), _shrink(covered.astype(np.float32), _SAMPLES)[..., None]
 
 
 class Shot:
@@ -55,34 +84,13 @@ class Shot:
         depth = self._depth.copy()
         xyz = self._view.to_camera(joints)
         for person in np.argsort(-xyz[..., 2].mean(1)):
-            self._paint(meshes[person], capsules, image, depth)
-        return cv2.convertScaleAbs(cv2.sqrt(image), alpha=255), self._truth(xyz, depth, frame)
+            region, colours, opacity = figure_layer(meshes[person], capsules, self._view, self._light, depth)
+            image[region] = image[region] * (1 - opacity) + colours
+        return _developed(image), self._truth(xyz, depth, frame)
 
-    def _paint(self, mesh: Mesh, capsules: np.ndarray, image: np.ndarray, depth: np.ndarray) -> None:
-        outline = self._view.camera.project(self._view.to_camera(mesh.vertices))
-        left, top = np.clip(np.fmin.reduce(outline, initial=np.inf) - 1, 0, self._size).astype(int)
-        right, bottom = np.clip(np.fmax.reduce(outline, initial=0) + 2, 0, self._size).astype(int)
-        if right <= left or bottom <= top:
-            return
-        region = np.s_[top:bottom, left:right]
-        fine_depth = depth[region].repeat(_SAMPLES, 0).repeat(_SAMPLES, 1)
-        surface, covered = draw(mesh, self._view.projection(_SAMPLES, (left, top)), fine_depth)
-        pixels = np.flatnonzero(covered)
-        position, normal, albedo = (layer.reshape(-1, 3).take(pixels, 0) for layer in surface)
-        colours = np.zeros((*covered.shape, 3), np.float32)
-        colours.reshape(-1, 3)[pixels] = self._shade(position, unit(normal), albedo, capsules)
-        opacity = _shrink(covered.astype(np.float32), _SAMPLES)[..., None]
-        image[region] = image[region] * (1 - opacity) + _shrink(colours, _SAMPLES)
-        depth[region] = fine_depth[::_SAMPLES, ::_SAMPLES]
-
-    def _shade(self, position: np.ndarray, normal: np.ndarray, albedo: np.ndarray, capsules: np.ndarray) -> np.ndarray:
-        light = self._light
-        key, fill = body_shadows(position + 25 * normal, normal, capsules, light)
-        # Light wraps a little round skin and cloth, which also shine where they are seen edge on.
-        key *= np.maximum(normal @ light.direction + 0.15, 0) / 1.15
-        sheen = (1 - np.abs(normal @ self._view.rotation[2])) ** 3 * fill
-        fill *= 0.85 + 0.25 * normal[:, 1]
-        return albedo * (np.column_stack([key, fill]) @ [light.key, light.fill]) + 0.035 * sheen[:, None]
+    def empty(self) -> np.ndarray:
+        """The RGB picture of the room alone."""
+        return _developed(self._key + self._fill)
 
     def _truth(self, xyz: np.ndarray, depth: np.ndarray, frame: int) -> Poses:
         xy = self._view.camera.project(xyz)

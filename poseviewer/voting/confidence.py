@@ -11,6 +11,8 @@ from poseviewer.voting.vote_maps import VoteMaps
 TOLERANCE = 0.1  # of the person's height: a point within it counts as right
 _NEIGHBOURHOOD = 2.2  # cells
 _FLOOR = 2e-3
+# Cells: within the first, a vote counts in full, and the second is the deviation by which it then falls to the third.
+_AS_EXPECTED, _STRAYING, _UNEXPECTED = 3.0, 4.0, 0.08
 _TYPICAL = np.array([1.0, 0.5, 0.5, 0.5, 0.0, 4.0])  # slopes and intercept
 
 
@@ -23,9 +25,17 @@ def neighbourhoods(maps: VoteMaps) -> np.ndarray:
     return around
 
 
-def locate(maps: VoteMaps, around: np.ndarray) -> np.ndarray:
-    """The landmarks (L, 2). A broad hill of votes beats a slightly higher spike, whose top is then still found."""
-    return replace(maps, density=maps.density + np.float32(0.08) * around).peaks()
+def locate(maps: VoteMaps, around: np.ndarray, expected: np.ndarray | None = None) -> np.ndarray:
+    """The landmarks (L, 2). A broad hill of votes beats a slightly higher spike, whose top is then still found.
+
+    Far from where a landmark is `expected` (L, 2), votes count for less: they are often for the next person's.
+    """
+    density = maps.density + np.float32(0.08) * around
+    if expected is not None:
+        away = abs(np.arange(density.shape[1]) - maps.to_cells(expected).T[..., None])
+        across, down = np.exp(-0.5 * (np.nan_to_num(away - _AS_EXPECTED).clip(0, 50) / _STRAYING) ** 2).astype("f")
+        density *= np.maximum(down[:, :, None] * across[:, None], np.float32(_UNEXPECTED))
+    return replace(maps, density=density).peaks()
 
 
 def clues(maps: VoteMaps, around: np.ndarray, xy: np.ndarray, mirror: np.ndarray) -> np.ndarray:

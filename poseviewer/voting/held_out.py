@@ -1,19 +1,19 @@
 """What is learned from frames that the shape models have not seen: the feature types' weights, and the calibration."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
+from poseviewer.body.box import Box
 from poseviewer.body.measures import person_size
 from poseviewer.body.skeleton import Skeleton
 from poseviewer.support.parallel import parallel_map, parallel_stream
 from poseviewer.support.progress import SILENT, Progress
+from poseviewer.voting.augmentation import Portrait, recolour, roughen
 from poseviewer.voting.confidence import TOLERANCE, Calibration, clues, locate, neighbourhoods
-from poseviewer.voting.forest.augmentation import Portrait, recolour, roughen
-from poseviewer.voting.model import best_strategy, join_maps
-from poseviewer.voting.shape_model import ShapeModel
+from poseviewer.voting.model import join_maps
 from poseviewer.voting.vote_maps import VoteMaps
 
 TRIALS = 120
@@ -21,6 +21,9 @@ TRIALS = 120
 _ROUGHNESS = (0.0, 0.0, 0.03, 0.0, 0.1)
 _SHARES = (0, 1, 3, 7)
 _WORTH_ITS_TIME = 0.03  # the accuracy that one more feature type must add
+
+# From a picture, a box and whether that is guessed.
+MakeMaps = Callable[[np.ndarray, Box, bool], VoteMaps]
 
 
 class Verdict(NamedTuple):
@@ -36,7 +39,7 @@ class _Trial(NamedTuple):
 
 
 def judge(
-    models: Mapping[str, ShapeModel],
+    models: Mapping[str, MakeMaps],
     held_out: Sequence[Portrait],
     skeleton: Skeleton,
     seed: int,
@@ -52,7 +55,7 @@ def judge(
         source, roughness = sources[k], _ROUGHNESS[(k + k // len(people)) % len(_ROUGHNESS)]
         image = recolour(source.image, random) if k >= len(people) else source.image
         box = roughen(source.box, roughness, random) if roughness else source.box
-        maps = {kind: model.vote_maps(model.match(image, box), best_strategy(kind)) for kind, model in models.items()}
+        maps = {kind: make(image, box, roughness > 0) for kind, make in models.items()}
         return _Trial(source, not roughness and not source.empty, maps)
 
     attempts = parallel_stream(attempt, range(len(sources)))

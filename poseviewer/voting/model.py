@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 
-import cv2
 import numpy as np
 
 from poseviewer.body.box import Box
@@ -14,8 +13,9 @@ from poseviewer.support.bundled import RESOURCES
 from poseviewer.support.errors import InputError
 from poseviewer.support.files import StrPath
 from poseviewer.voting.confidence import Calibration, clues, locate, neighbourhoods
-from poseviewer.voting.forest.cascade import Cascade
+from poseviewer.voting.dense_model import DenseModel
 from poseviewer.voting.forest.finder import PersonFinder
+from poseviewer.voting.hourglass.reader import BANDWIDTH
 from poseviewer.voting.ism import Ism
 from poseviewer.voting.shape_model import ShapeModel
 from poseviewer.voting.source import Detection, Observation, covered, same_person, settle
@@ -35,8 +35,15 @@ _RENDERED_AT_HOME = 0.75  # higher, since its confidences were learned on render
 
 
 def best_strategy(kind: str) -> Strategy:
-    """A forest has already weighed a patch's place and nearness, so its learned weights alone do best."""
-    return replace(OW, bandwidth=0.025) if kind == "dense" else COMBI
+    """The hourglass has already weighed a patch's place and nearness, so its weights alone do best."""
+    return replace(OW, bandwidth=BANDWIDTH) if kind == "dense" else COMBI
+
+
+def best_maps(model: ShapeModel, image: np.ndarray, box: Box, guessed: bool = False) -> VoteMaps:
+    """Those of `best_strategy`, for which dense features need no words."""
+    if isinstance(model, DenseModel):
+        return model.reader.maps(image, box, guessed)
+    return model.vote_maps(model.match(image, box), COMBI)
 
 
 def join_maps(maps: Mapping[str, VoteMaps], weights: Mapping[str, float]) -> VoteMaps:
@@ -84,32 +91,26 @@ class Model:
         """
         if not (np.isfinite(box).all() and min(box.width, box.height) >= 0 and box.longest_side > 0):
             raise InputError("a box needs a finite place and a size above zero")
-        matches = self._match(image, box, guessed := pose is not None)
-        best = self.vote_maps(matches)
+        guessed, used = pose is not None, {k: model for k, model in self.shape_models.items() if self.weights[k] > 0}
         if strategy:
+            matches = {
+                kind: model.match(image, box, guessed) if isinstance(model, DenseModel) else model.match(image, box)
+                for kind, model in used.items()
+            }
             maps = self.vote_maps(matches, strategy)
-            return self._read(best, maps.peaks())._replace(maps=maps)
-        seen = self._read(best)
-        if not (self.mirrored and self.weights.get("dense") and _LEAST_CERTAINTY < seen.certainty < _SURE):
+            return self._read(self.vote_maps(matches), maps.peaks())._replace(maps=maps)
+        own = {kind: best_maps(model, image, box, guessed) for kind, model in used.items()}
+        seen, dense = self._read(join_maps(own, self.weights), expected=pose), used.get("dense")
+        if not (self.mirrored and isinstance(dense, DenseModel) and _LEAST_CERTAINTY < seen.certainty < _SURE):
             return seen
         # The mirror image is a second opinion, which is worth its time only where there is doubt.
-        region = _pixels_around(box, image)
-        flipped = box._replace(x=region[1].stop - 1 - box.x - box.width, y=box.y - region[0].start)
-        other = self.vote_maps(self._match(cv2.flip(image[region], 1), flipped, guessed)).density[
-            self.skeleton.mirror, :, ::-1
-        ]
-        return self._read(replace(best, density=(best.density + other) / 2))
+        other = dense.reader.maps(image, box, guessed, self.skeleton.mirror)
+        own["dense"] = replace(other, density=(own["dense"].density + other.density) / 2)
+        return self._read(join_maps(own, self.weights), expected=pose)
 
-    def _match(self, image: np.ndarray, box: Box, guessed: bool) -> dict[str, Matches]:
-        return {
-            kind: model.match(image, box, guessed) if isinstance(model, Cascade) else model.match(image, box)
-            for kind, model in self.shape_models.items()
-            if self.weights[kind] > 0
-        }
-
-    def _read(self, maps: VoteMaps, xy: np.ndarray | None = None) -> Observation:
+    def _read(self, maps: VoteMaps, xy: np.ndarray | None = None, expected: np.ndarray | None = None) -> Observation:
         around = neighbourhoods(maps)
-        xy = locate(maps, around) if xy is None else xy
+        xy = locate(maps, around, expected) if xy is None else xy
         chance = self.calibrations["joined"](clues(maps, around, xy, self.skeleton.mirror))
         return Observation(maps, xy, np.where(np.isfinite(xy[:, 0]), chance, 0))
 
@@ -195,21 +196,13 @@ def _without_doubles(people: list[Detection]) -> list[Detection]:
     return kept
 
 
-def _pixels_around(box: Box, image: np.ndarray) -> tuple[slice, slice]:
-    """The rows and columns that features of the box can see; at least one of each."""
-    x, y, width, height = box.padded(0.4 * box.longest_side)
-    low = np.clip([y, x], 0, np.array(image.shape[:2]) - 1).astype(int)
-    high = np.clip([y + height, x + width], low + 1, image.shape[:2]).astype(int)
-    return slice(low[0], high[0]), slice(low[1], high[1])
-
-
 def _scaled(box: Box, across: float, down: float) -> Box:
     x, y = box.centre.tolist()
     return Box(x - across * box.width / 2, y - down * box.height / 2, across * box.width, down * box.height)
 
 
 def _shape_model(kind: str, tree: Tree) -> ShapeModel:
-    return Cascade.from_tree(tree) if kind == "dense" else Ism.from_tree(tree)
+    return DenseModel.from_tree(tree) if kind == "dense" else Ism.from_tree(tree)
 
 
 def load_model(path: StrPath) -> Model:

@@ -1,8 +1,8 @@
 """From a stream of labelled frames to a model. Only small cut-outs of the frames are kept."""
 
 from collections.abc import Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,26 +12,25 @@ from poseviewer.body.skeleton import Skeleton
 from poseviewer.support.errors import InputError
 from poseviewer.support.parallel import parallel_stream
 from poseviewer.support.progress import SILENT, Progress
+from poseviewer.voting.augmentation import Portrait, Variety, empty_place, portrait
 from poseviewer.voting.codebook import BOX_PIXELS
-from poseviewer.voting.forest.augmentation import Portrait, Variety, empty_place, portrait
-from poseviewer.voting.forest.cascade import Cascade
-from poseviewer.voting.forest.cascade_training import CascadeSize, train_cascade
-from poseviewer.voting.forest.finder import PersonFinder
+from poseviewer.voting.dense_model import DenseModel
 from poseviewer.voting.forest.finder_training import Scene, scene_of, train_finder
-from poseviewer.voting.forest.perceptron import Perceptron
-from poseviewer.voting.held_out import TRIALS, Verdict, judge
+from poseviewer.voting.held_out import TRIALS, MakeMaps, judge
+from poseviewer.voting.hourglass.tuning import HeadStart, tune
 from poseviewer.voting.ism import IsmOptions, IsmSample, IsmTrainer
-from poseviewer.voting.model import FEATURE_TYPES, Model
+from poseviewer.voting.model import FEATURE_TYPES, Model, best_maps
 from poseviewer.voting.shape_model import Example, ShapeModel
 
 DEFAULT_FEATURES = ("surf", "dense")
 _BLOCKS = 16  # runs of neighbouring examples, which are near copies; they go to the two folds in turn
 _SCENES = 150
-_BESIDE_FOREST = 150  # examples for keypoints where there is a forest, which does the real work
+_BESIDE_DENSE = 150  # examples for keypoints beside dense features, which do the real work
 _FOR_KEYPOINTS = 1500
 _FOR_TRIAL = 300
-_BETTER_THAN_TRIAL = 0.4  # log odds: at the same vote mass, the whole cascade is right more often than its trial
-_TRIAL_SHARE = 0.3  # of the cascade's size
+_FOR_FOREST = 100
+_BETTER_THAN_TRIAL = 0.4  # log odds: at the same vote mass, the finished hourglass is right more often than its trial
+_TRIAL_SHARE = 0.25  # of the copies; the hourglass goes on from its trial
 
 
 class LabelledFrame(NamedTuple):
@@ -67,15 +66,15 @@ def train_model(
     examples: int,
     features: str | Iterable[str] = DEFAULT_FEATURES,
     options: IsmOptions | None = None,
-    size: CascadeSize | None = None,
+    copies: int = 0,
     for_keypoints: int | None = None,
     seed: int = 0,
     progress: Progress = SILENT,
-    start: Model | None = None,
+    start: HeadStart | None = None,
 ) -> Model:
     """Frames come in their clips' order and hold `examples` poses, of which SURF and SIFT use `for_keypoints`.
 
-    The perceptrons go on from those of `start` if it has the same landmarks.
+    Dense features need an hourglass for the skeleton to `start` from, which then sees so many varied `copies`.
     """
     kinds, options = feature_types(features), options or IsmOptions()
     trainers = {
@@ -84,48 +83,35 @@ def train_model(
     if options.codebook and options.codebook.kind not in trainers:
         raise InputError(f"the codebook holds {options.codebook.kind} words, which are not among the features")
     dense = "dense" in kinds
-    reading = 0.1 if dense else 0.5
-    most = for_keypoints or (_BESIDE_FOREST if dense else _FOR_KEYPOINTS)
+    reading = 0.08 if dense else 0.5
+    most = for_keypoints or (_BESIDE_DENSE if dense else _FOR_KEYPOINTS)
     material = _gather(frames, examples, trainers, most, seed, progress.part(0, reading))
     people = [source for _, source in material.portraits if not source.empty]
     variety = Variety.of(skeleton, np.array([source.xy for source in people]))
 
-    first_fold = [source for fold, source in material.portraits if fold == 0]
-    size = size or CascadeSize.for_examples(examples)
-    readers = _readers_of(start, skeleton)
-
-    def on_the_side(progress: Progress) -> tuple[dict[str, ShapeModel], Verdict, PersonFinder]:
-        """Trial models learn from one half of the examples and are judged on the other."""
-        models: dict[str, ShapeModel] = {}
-        trials: dict[str, ShapeModel] = {}
-        for k, (kind, trainer) in enumerate(trainers.items()):
-            part = progress.part(0, 0.3).part(k / len(trainers), (k + 1) / len(trainers))
-            ism = models[kind] = trainer.fit([samples[kind] for _, samples in material.samples], part.part(0, 0.7))
-            half = [samples[kind] for fold, samples in material.samples if fold == 0]
-            # A codebook knows nothing of landmarks, so the trial can share it.
-            again = IsmTrainer(skeleton, kind, replace(trainer.options, codebook=ism.codebook), seed)
-            trials[kind] = again.fit(half[:: -(-len(half) // _FOR_TRIAL)], part.part(0.7, 1))
-        if dense:
-            trials["dense"] = train_cascade(
-                first_fold, variety, size.scaled(_TRIAL_SHARE), seed, progress.part(0.3, 0.6), readers
-            )
-        verdict = judge(trials, material.held_out, skeleton, seed, progress.part(0.6, 0.75))
-        return models, verdict, train_finder(people, material.scenes, variety, seed, progress.part(0.75, 1))
-
+    models: dict[str, ShapeModel] = {}
+    trials: dict[str, MakeMaps] = {}  # They learn from one half of the examples, and are judged on the other.
+    keypoints = progress.part(reading, 0.15 if dense else 0.75)
+    for k, (kind, trainer) in enumerate(trainers.items()):
+        part = keypoints.part(k / len(trainers), (k + 1) / len(trainers))
+        ism = models[kind] = trainer.fit([samples[kind] for _, samples in material.samples], part.part(0, 0.7))
+        half = [samples[kind] for fold, samples in material.samples if fold == 0]
+        # A codebook knows nothing of landmarks, so the trial can share it.
+        again = IsmTrainer(skeleton, kind, replace(trainer.options, codebook=ism.codebook), seed)
+        trials[kind] = partial(best_maps, again.fit(half[:: -(-len(half) // _FOR_TRIAL)], part.part(0.7, 1)))
     if dense:
-        # A perceptron's steps cannot be shared out, so the rest of the work fills the other cores meanwhile.
-        quiet = Progress(lambda *_: progress.check())
-        with ThreadPoolExecutor(1, "poseviewer-trials") as helper:
-            side = helper.submit(on_the_side, quiet)
-            try:
-                everything = [source for _, source in material.portraits]
-                cascade = train_cascade(everything, variety, size, seed, progress.part(reading, 0.98), readers)
-                models, verdict, finder = side.result()
-            finally:
-                quiet.cancel()
-        models["dense"] = cascade
-    else:
-        models, verdict, finder = on_the_side(progress.part(reading, 1))
+        assert start
+        first_fold, early = [source for fold, source in material.portraits if fold == 0], round(_TRIAL_SHARE * copies)
+        progress.update(0.15, "Learning the landmarks")
+        trial = tune(start, first_fold, variety, early, seed, progress.part(0.15, 0.32))
+        everything = [source for _, source in material.portraits]
+        reader = tune(
+            start._replace(net=trial.net), everything, variety, copies - early, seed, progress.part(0.32, 0.8)
+        )
+        trials["dense"] = trial.maps
+        models["dense"] = DenseModel.grow(reader, people, variety, min(_FOR_FOREST + examples, 4 * _FOR_FOREST), seed)
+    verdict = judge(trials, material.held_out, skeleton, seed, progress.part(0.83, 0.88))
+    finder = train_finder(people, material.scenes, variety, seed, progress.part(0.88, 1))
     progress.update(1)
     calibrations = {
         name: calibration.surer(_BETTER_THAN_TRIAL) if dense and name in ("dense", "joined") else calibration
@@ -134,11 +120,6 @@ def train_model(
     mirrored = dense and bool(len(variety.mirror))
     accuracy = verdict.accuracy if examples > 1 else float("nan")
     return Model(skeleton, models, verdict.weights, calibrations, finder, {}, examples, accuracy, mirrored)
-
-
-def _readers_of(model: Model | None, skeleton: Skeleton) -> list[Perceptron]:
-    cascade = model.shape_models.get("dense") if model and model.skeleton.landmarks == skeleton.landmarks else None
-    return cascade.readers if isinstance(cascade, Cascade) else []
 
 
 def _options_for(kind: str, options: IsmOptions) -> IsmOptions:

@@ -20,8 +20,9 @@ from poseviewer.support.progress import SILENT, Progress
 from poseviewer.voting.codebook import Codebook
 from poseviewer.voting.examples import outlines, trusted_points
 from poseviewer.voting.ism import Ism, IsmOptions
-from poseviewer.voting.model import Model, builtin_model, load_model
+from poseviewer.voting.model import Model, load_model
 from poseviewer.voting.training import DEFAULT_FEATURES, LabelledFrame, feature_types, train_model
+from poseviewer.workflows.head_start import head_start
 
 MOST_EXAMPLES = 20_000  # more are thinned out evenly, since memory grows with them and accuracy no longer does
 
@@ -76,10 +77,20 @@ def train(
                 raise InputError(_NOTHING_USABLE, clip.source)
             _check_fits(clip, xy, used)
             trained_on.setdefault(clip.media.fingerprint, set()).update(clip.poses.frame[used].tolist())
-        start = builtin_model() if "dense" in kinds else None
+        examples = int(usable.sum())
+        copies = copies_for(examples)
+        start = head_start(skeleton, copies, seed, progress.part(0, 0.06)) if "dense" in kinds else None
         with closing(frame for part in parts for frame in _labelled_frames(*part)) as frames:
             model = train_model(
-                skeleton, frames, int(usable.sum()), kinds, options, seed=seed, progress=progress, start=start
+                skeleton,
+                frames,
+                examples,
+                kinds,
+                options,
+                copies,
+                seed=seed,
+                progress=progress.part(0.06, 1),
+                start=start,
             )
     return replace(model, trained_on={key: sorted(frames) for key, frames in trained_on.items() if frames})
 
@@ -88,6 +99,11 @@ _NOTHING_USABLE = (
     "there is no pose to learn from: one needs at least three of the skeleton's points, in pixels, that are manual, "
     "accepted or confidently tracked"
 )
+
+
+def copies_for(examples: int) -> int:
+    """Few labels hold less to learn, so they train sooner."""
+    return round(np.interp(examples, (0, 100, 1000, 10_000), (1500, 3000, 6400, 20_000)))
 
 
 def _codebook(source: Codebook | Model | StrPath | None, kinds: list[str]) -> Codebook | None:

@@ -4,12 +4,11 @@ import pytest
 
 from poseviewer.body.box import Box
 from poseviewer.body.skeleton import BODY, COCO17, Skeleton
+from poseviewer.voting.augmentation import Portrait, Variety, draw_evenly, vary
+from poseviewer.voting.bending import bend, bones_of, warp
 from poseviewer.voting.confidence import Calibration
 from poseviewer.voting.forest import hough, trees
-from poseviewer.voting.forest.augmentation import Portrait, Variety, draw_evenly, vary
-from poseviewer.voting.forest.bending import bend, bones_of, warp
 from poseviewer.voting.forest.finder import shift_to_mode
-from poseviewer.voting.forest.perceptron import FULL, fit_perceptron
 
 
 @pytest.fixture(scope="module")
@@ -53,31 +52,15 @@ def test_joined_trees_number_their_leaves_throughout_and_damage_is_noticed(probl
             trees.check_trees(damaged, roots, 256, found.max() + 1)
 
 
-def test_the_perceptron_learns_most_of_the_same_boundary(problem):
-    descriptors, targets = problem
-    reader = fit_perceptron(descriptors[:2500], 256, targets[:2500], 300, np.random.default_rng(0))
-    assert np.mean((reader.read(descriptors[2500:])[0][:, 0] > FULL / 2) == (targets[2500:, 0] > 50)) > 0.75
-
-
-def test_a_perceptron_goes_on_from_another_whatever_the_new_data_s_mean(problem):
-    descriptors, targets = problem
-    start = fit_perceptron(descriptors, 256, targets, 100, np.random.default_rng(0))
-    before = start.read(descriptors)[0]
-    same = fit_perceptron(descriptors // 2, 256, targets, 0, np.random.default_rng(1), start=start)
-    np.testing.assert_allclose(same.read(descriptors)[0], before, atol=1e-3)
-    np.testing.assert_array_equal(start.read(descriptors)[0], before)
-
-
-def test_patches_are_drawn_at_wrong_guesses_as_well_as_at_landmarks():
-    patches = np.repeat(np.float32([[0, 0], [60, 0], [120, 0]]), 1000, 0)
-    offsets = np.empty((300, 1, 2), np.int8)
-    chosen = hough.choose_patches(patches, patches[:1], patches[-1:], np.random.default_rng(0), offsets)
-    landmark, elsewhere, guess = np.bincount(chosen // 1000)
-    assert min(landmark, guess) > 3 * elsewhere
+def test_patches_are_drawn_mostly_near_landmarks():
+    patches = np.repeat(np.float32([[0, 0], [60, 0]]), 1000, 0)
+    chosen, offsets = hough.choose_patches(patches, patches[:1], 300, np.random.default_rng(0))
+    landmark, elsewhere = np.bincount(chosen // 1000)
+    assert landmark > 3 * elsewhere
     np.testing.assert_array_equal(offsets[:, 0], -patches[chosen])
 
 
-def test_leaves_vote_for_the_offsets_that_they_saw():
+def test_leaves_hold_the_offsets_that_they_saw():
     patches = np.random.default_rng(0).uniform(0, 0.2, (40, 2)).astype(np.float32)
     offsets, targets = np.empty((40, 3, 2), np.int8), np.zeros((40, 16), np.int8)
     hough.pack_offsets(patches, np.array([[6, -3], [np.nan, np.nan], [500, 0]], np.float32), offsets)
@@ -86,13 +69,11 @@ def test_leaves_vote_for_the_offsets_that_they_saw():
     np.testing.assert_array_equal(offsets[0], [[6, -3], [hough.MISSING] * 2, [hough.FAR, 0]])
     assert targets[0, 0] == int(100 * near) and targets[0, 1] > 0 > targets[0, 2] and not targets[0, 3:].any()
 
-    descriptors = np.zeros((40, 256), np.uint8)
-    places = np.zeros((40, 2), np.int8)
-    forest = hough.HoughForest.of_one_tree(descriptors, targets, offsets, places, 10, 0, np.random.default_rng(0))
-    counts = forest.tally(forest.leaves(descriptors[:1]), np.array([[4.25, 8.0]]), 0.5, (12, 12))
-    expected = np.zeros((12, 12, 3))
-    expected[6:8, 7:9, 0] = np.outer([0.5, 0.5], [0.75, 0.25]) * near * 16 / (2 * np.pi * hough.NEAR**2)
-    np.testing.assert_allclose(counts, expected, rtol=0.01)
+    descriptors = np.zeros((40, 64), np.uint8)
+    forest = hough.HoughForest.of_one_tree(descriptors, offsets, patches + 5, np.random.default_rng(0))
+    assert forest.labelled.tolist() == [[True, False, True]]
+    assert forest.offset[0, ::2].tolist() == [[6, -3], [hough.FAR, 0]]
+    assert forest.place.tolist() == [[5, 5, 0]]
 
 
 def test_mean_shift_finds_the_nearer_mode_in_place_and_size():

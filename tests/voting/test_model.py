@@ -27,7 +27,7 @@ def test_the_built_in_model_places_the_sample_and_knows_how_well(frames):
     seen = [builtin_model().observe(image, Box.around(xy)) for image, xy in frames]
     accuracy = np.mean([right(look.xy, xy) for look, (_, xy) in zip(seen, frames, strict=True)])
     certainties = [look.certainty for look in seen]
-    assert accuracy > 0.75
+    assert accuracy > 0.9
     assert abs(np.mean(certainties) - accuracy) < 0.15
     assert builtin_model().doubt(certainties) is None
     assert BUILTIN_PATH.stat().st_size < 12e6
@@ -56,19 +56,20 @@ def test_a_generously_drawn_box_becomes_tight(frames):
 
 def test_strategies_apply_to_dense_features(frames):
     image, xy = frames[3]
-    box, cascade = Box.around(xy), builtin_model().shape_models["dense"]
-    matches = cascade.match(image, box)
+    box, dense = Box.around(xy), builtin_model().shape_models["dense"]
+    matches = dense.match(image, box)
     alpha = {}
     for name, strategy in STRATEGIES.items():
-        votes = cascade.cast(matches, strategy)
+        votes = dense.cast(matches, strategy)
         near = np.linalg.norm(votes.xy - xy[votes.landmark], axis=1) < 0.1 * body_height(xy)
         alpha[name] = votes.weight[near].sum() / votes.weight.sum()
         assert (votes.covariance is not None) == strategy.mixture
     assert alpha["orig"] < min(alpha["rp"], alpha["h"], alpha["ow"]) and alpha["combi"] > alpha["ow"]
     best = best_strategy("dense")
-    quick, plain = cascade.vote_maps(matches, best), cascade.cast(matches, best).to_maps(box, 15, best.bandwidth)
-    np.testing.assert_allclose(quick.peaks(), plain.peaks(), atol=0.1)
-    assert any(len(cascade.patches(word)) for word in matches.word[::50])
+    quick, plain = dense.vote_maps(matches, best), dense.cast(matches, best).to_maps(box, 15, best.bandwidth)
+    np.testing.assert_allclose(quick.peaks(), plain.peaks(), atol=1)
+    np.testing.assert_allclose(quick.density, dense.reader.maps(image, box).density, atol=1e-3)
+    assert any(len(dense.patches(word)) for word in matches.word[::50])
 
 
 def test_one_feature_type_can_be_used_alone(frames):

@@ -1,3 +1,4 @@
+import sys
 from dataclasses import replace
 
 import cv2
@@ -13,10 +14,9 @@ from poseviewer.media.opening import open_video
 from poseviewer.support import parallel
 from poseviewer.support.errors import InputError
 from poseviewer.support.progress import Cancelled, Progress
-from poseviewer.voting import held_out
+from poseviewer.voting import held_out, training
 from poseviewer.voting.examples import outlines, trusted_points
 from poseviewer.voting.forest import finder_training
-from poseviewer.voting.forest.cascade_training import CascadeSize
 from poseviewer.voting.model import load_model
 from poseviewer.workflows.train import train
 
@@ -27,7 +27,8 @@ XY = SHAPE + np.random.default_rng(0).uniform(-7, 7, (8, 5, 2)) + np.random.defa
 
 @pytest.fixture(autouse=True)
 def brief(monkeypatch):
-    monkeypatch.setattr(CascadeSize, "for_examples", lambda count: CascadeSize(60, 5000, (100, 100), 2, 10))
+    monkeypatch.setattr(sys.modules[train.__module__], "copies_for", lambda count: 320)
+    monkeypatch.setattr(training, "_FOR_FOREST", 10)
     monkeypatch.setattr(finder_training, "_COPIES", 40)
     monkeypatch.setattr(held_out, "TRIALS", 12)
 

@@ -12,7 +12,6 @@ from poseviewer.features.dense import APPEARANCE, CELL
 from poseviewer.support.archive import Tree
 from poseviewer.support.kernels import kernel
 from poseviewer.voting.forest.trees import check_trees, find_leaves
-from poseviewer.voting.forest.view import View
 
 DIAGONAL = 64  # of a person's box at the pyramid level that suits them
 STEP = 2**0.5  # between levels
@@ -106,7 +105,7 @@ def describe_all(picture: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     planes = dense.channels(picture).planes
     rows, columns = np.indices(planes.shape[1:3], np.int32).reshape(2, -1)
     cells = np.stack([columns, rows], 1)[(rows + columns) % 2 == 0]
-    return View.pixels(cells), dense.describe(planes, cells)
+    return dense.centres(cells), dense.describe(planes, cells)
 
 
 def _crowded_cells(votes: np.ndarray, size: tuple[int, int]) -> np.ndarray:

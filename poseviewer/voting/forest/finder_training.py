@@ -9,7 +9,7 @@ from poseviewer.body.box import Box
 from poseviewer.features.dense import CELL, REACH, cut_out
 from poseviewer.support.parallel import parallel_map
 from poseviewer.support.progress import SILENT, Progress
-from poseviewer.voting.forest.augmentation import Portrait, Variety, distort, draw_evenly, recolour
+from poseviewer.voting.augmentation import Portrait, Variety, distort, draw_evenly, recolour
 from poseviewer.voting.forest.finder import DIAGONAL, STEP, PersonFinder, describe_all
 from poseviewer.voting.forest.trees import find_leaves, grow_tree, join_trees
 

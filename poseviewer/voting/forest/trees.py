@@ -25,18 +25,12 @@ def grow_tree(
     min_leaf: int,
     min_variance: float,
     random: np.random.Generator,
-    favoured: int = 0,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The nodes of a tree for descriptors (N, lines * LINE) uint8 and targets (N, D) int8, and each row's leaf (N,).
-
-    Every node tries one of the last `favoured` lines.
-    """
+    """The nodes of a tree for descriptors (N, lines * LINE) uint8 and targets (N, D) int8, and each row's leaf (N,)."""
     count = len(descriptors)
     nodes = np.zeros((2 * (count // min_leaf) + 1, TERMS + 2), np.int32)
     lines = np.arange(descriptors.shape[1] // LINE, dtype=np.int32)
     choices = random.permuted(np.tile(lines, (997, 1)), axis=1)[:, :_LINES_TRIED].copy()
-    if favoured:
-        choices[:, 0] = random.choice(lines[-favoured:], len(choices))
     leaf = np.empty(count, np.int32)
     used = _grow(descriptors, targets, choices, min_leaf, float(min_variance), nodes, leaf)
     return nodes[:used].copy(), leaf

@@ -9,10 +9,10 @@ import numpy as np
 from poseviewer.body.box import Box
 from poseviewer.body.skeleton import Skeleton
 from poseviewer.features.dense import cut_out
-from poseviewer.voting.forest.bending import bend, bones_of, warp
-from poseviewer.voting.forest.view import DIAGONAL, crop_layout
+from poseviewer.voting.bending import bend, bones_of, warp
+from poseviewer.voting.hourglass.crop import DIAGONAL, SIDE, crop_layout
 
-_KEPT_AROUND = 0.3  # of the box's diagonal
+_KEPT = 1.5  # diagonals of the box, across and down
 # Standard deviations. Twice as much of any of them costs more accuracy than it brings.
 _TILT = 12.0  # degrees
 _BEND = 5.0  # degrees at each joint
@@ -48,10 +48,9 @@ class Portrait(NamedTuple):
 def portrait(source: Portrait, diagonal: float = 1.1 * DIAGONAL) -> Portrait:
     """The part of the picture around the box, scaled to give the box that diagonal."""
     size = float(np.hypot(*source.box[2:]))
-    scale, region = diagonal / size, source.box.padded(_KEPT_AROUND * size)
-    to_crop = np.array([[scale, 0, -scale * region.x], [0, scale, -scale * region.y]])
-    crop = cut_out(source.image, to_crop, (round(scale * region.width), round(scale * region.height)))
-    return source.moved(crop, to_crop)
+    scale, side = diagonal / size, round(_KEPT * diagonal)
+    to_crop = np.column_stack([scale * np.eye(2), side / 2 - scale * source.box.centre])
+    return source.moved(cut_out(source.image, to_crop, (side, side)), to_crop)
 
 
 def empty_place(person: Portrait, people: list[Box], random: np.random.Generator) -> Portrait | None:
@@ -113,7 +112,7 @@ def distort(source: Portrait, variety: Variety, random: np.random.Generator) -> 
 def vary(
     source: Portrait, variety: Variety, random: np.random.Generator, guessed: bool = False
 ) -> tuple[Portrait, Box]:
-    """A distorted, bent and recoloured copy in a rough box, laid out by `crop_layout` of that box."""
+    """A distorted and bent copy in a rough box, laid out by `crop_layout` of that box."""
     change, straight = distort(source, variety, random)
     count = len(variety.bones)
     turns, stretches = random.normal(0, np.radians(_BEND), count), np.exp(random.normal(0, _BONE_STRETCH, count))
@@ -125,11 +124,11 @@ def vary(
         # As an estimate's box is: without the landmarks that it missed.
         found = Box.around(outline[random.random(len(outline)) > _MISSED])
         box = roughen(found if found and found.longest_side > 0.6 * box.longest_side else box, _GUESSED, random)
-    to_crop, size = crop_layout(box)
+    to_crop = crop_layout(box)
     to_image = cv2.invertAffineTransform(np.column_stack([to_crop[:, :2] @ change, to_crop[:, 2]]))
     before, after = (points * to_crop[0, 0] + to_crop[:, 2] for points in (straight.outline, outline))
-    crop = warp(source.image, to_image, before, after, variety.bones, size)
-    return bent.moved(recolour(crop, random), to_crop), box
+    crop = warp(source.image, to_image, before, after, variety.bones, (SIDE, SIDE))
+    return bent.moved(crop, to_crop), box
 
 
 def draw_evenly(people: Sequence[Portrait], count: int) -> list[Portrait]:
