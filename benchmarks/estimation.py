@@ -22,6 +22,7 @@ from poseviewer.body.skeleton import BODY, ROOT
 from poseviewer.formats.calibration import load_camera
 from poseviewer.formats.registry import load_poses
 from poseviewer.labels.poses import Poses
+from poseviewer.voting.model import builtin_model
 from poseviewer.voting.source import VoteSource
 from poseviewer.voting.sources import load_source
 from poseviewer.workflows.estimate import estimate
@@ -32,7 +33,7 @@ PEER_PYTHON = PEERS / "mediapipe" / "bin" / "python"
 PEER_SCRIPT = Path(__file__).with_name("estimation_peer.py")
 # Each landmark of the body as the mean of two of MediaPipe's.
 FROM_MEDIAPIPE = [(7, 8), (11, 12), (23, 24), *((i, i) for i in (12, 14, 16, 11, 13, 15, 24, 26, 28, 23, 25, 27))]
-MEASURES = ["within 0.1 h, %", "3D, mm", "knee bias, °", "knee RMS, °", "knee peak, °", "jitter, mm"]
+MEASURES = ["within 0.1 h, %", "3D, mm", "knee bias, °", "knee RMS, °", "knee peak, °", "at the peak, °", "jitter, mm"]
 
 
 def run_mediapipe(videos: Sequence[Path]) -> list[tuple[np.ndarray, float]]:
@@ -68,8 +69,9 @@ def ours(clip: Path, source: VoteSource, truth: np.ndarray) -> np.ndarray:
 def measures(found: Sequence[np.ndarray], truths: Sequence[np.ndarray]) -> list[float]:
     """A missing pose counts against the share within 0.1 h, and is left out of the rest.
 
-    The peak is the mean error of each knee's deepest flexion in each clip. Jitter is the RMS of the error's change
-    of speed from frame to frame, so that flattening real motion counts as much as shaking.
+    The peak is the mean error of each knee's deepest flexion in each clip, whenever that comes; "at the peak" is
+    the error in the frame where it truly is deepest. Jitter is the RMS of the error's change of speed from frame to
+    frame, so that flattening real motion counts as much as shaking.
     """
     near, distances, knees, peaks, jolts = [], [], [], [], []
     for table, truth in zip(found, truths, strict=True):
@@ -79,12 +81,13 @@ def measures(found: Sequence[np.ndarray], truths: Sequence[np.ndarray]) -> list[
         distances.append(errors_3d(table[..., 2:], truth[..., 2:]))
         bent, truly = (flexion_3d(t[..., 2:])[:, :2] for t in (table, truth))
         knees.append(bent - truly)
-        peaks.append(np.abs(np.nanmax(bent, 0) - np.nanmax(truly, 0)))
+        answers = np.nanmax(bent, 0), bent[np.nanargmax(truly, 0), [0, 1]]
+        peaks.append(np.abs(answers - np.nanmax(truly, 0)).T)
         error = table[..., 2:] - truth[..., 2:]
         jolts.append((np.diff(error - error[:, ROOT, None], 2, axis=0) ** 2).sum(-1))
     near, distances, knees, peaks, jolts = map(np.concatenate, (near, distances, knees, peaks, jolts))
     figures = 100 * near.mean(), np.nanmean(distances), np.nanmean(knees), np.sqrt(np.nanmean(knees**2))
-    return [round(float(value), 1) for value in (*figures, peaks.mean(), np.sqrt(np.nanmean(jolts)))]
+    return [round(float(value), 1) for value in (*figures, *np.nanmean(peaks, 0), np.sqrt(np.nanmean(jolts)))]
 
 
 def accuracy(sources: dict[str, VoteSource]) -> None:
@@ -96,7 +99,7 @@ def accuracy(sources: dict[str, VoteSource]) -> None:
         rows.append([name, "MediaPipe", *measures(peer, truths)])
         for title, source in sources.items():
             # The trained model knows the parkour hall alone.
-            if name == "parkour" or title == "BlazePose":
+            if name == "parkour" or title != "trained":
                 found = [ours(clip, source, truth) for clip, truth in zip(folders, truths, strict=True)]
                 rows.append([name, f"ours, {title}", *measures(found, truths)])
     print_table(["clips", "estimator", *MEASURES], rows)
@@ -111,7 +114,7 @@ def speed(sources: dict[str, VoteSource]) -> None:
     for (name, video), (table, seconds) in zip(videos.items(), run_mediapipe(list(videos.values())), strict=True):
         rows.append([name, "MediaPipe", round(len(table) / seconds), 1])
         for title, source in sources.items():
-            if name == "parkour" or title == "BlazePose":
+            if name == "parkour" or title != "trained":
                 options = {"model": source, "fps": true_fps(video.parent)}
                 estimate(video, frames=range(5), **options)
                 start = time.perf_counter()
@@ -156,6 +159,7 @@ def main() -> None:
         sources = {
             "BlazePose": load_source(fetch_networks() or sys.exit("the BlazePose networks could not be fetched")),
             "trained": load_source(options.model) if options.model else train(material),
+            "built-in": builtin_model(),
         }
         for name, part in (("accuracy", accuracy), ("speed", speed)):
             if name in options.parts:

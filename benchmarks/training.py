@@ -78,7 +78,8 @@ def stills() -> None:
     models = {"Default": model, "Its SURF alone": model.only(["surf"]), "Built-in model": builtin_model()}
     points = {k: scored(tracks_in(clip, m, boxes=boxes_around(truth)), truth, True) for k, m in models.items()}
     print_table(HEADER, [row(*item) for item in points.items()])
-    print_calibration(points["Default"])
+    for name in ("Default", "Built-in model"):
+        print_calibration(points[name])
     with open_video(media_of(clip)) as media:
         image, box = media[0], Box.around(truth.xy[0])
     times = [[name, 1000 * median_seconds(partial(m.observe, image, box), 21)] for name, m in models.items()]

@@ -110,7 +110,8 @@ class Track:
 
 def _seek(source: VoteSource, track: Track, before: np.ndarray | None, images: Sequence[np.ndarray]) -> Look | None:
     """Look for the track's person in the last of the images, which follow on the one `before`."""
-    last, pose = track.last, track.last.observation.xy
+    last = track.last
+    pose = last.observation.xy if getattr(source, "settles_itself", False) else last.observation.likely_xy
     if track.missed or before is None:
         pose = pose + track.expected(len(images)).centre - last.tight.centre
     else:

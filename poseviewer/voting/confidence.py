@@ -89,9 +89,6 @@ class Calibration:
         values = minimize(loss, typical, jac=True, bounds=bounds, options={"maxiter": 200}).x
         return cls(values[:5], values[5] + values[6:])
 
-    def surer(self, log_odds: float) -> "Calibration":
-        return replace(self, intercepts=self.intercepts + log_odds)
-
     def to_tree(self) -> Tree:
         return {"slopes": self.slopes.tolist(), "intercepts": self.intercepts.tolist()}
 

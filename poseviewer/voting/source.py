@@ -12,6 +12,7 @@ from poseviewer.voting.vote_maps import VoteMaps
 _SETTLED = 0.09
 _SLACK = 0.03
 _SAME_BODY = 0.055
+_STRAGGLER = 0.5
 
 
 class Observation(NamedTuple):
@@ -27,6 +28,11 @@ class Observation(NamedTuple):
         """The mean confidence of the landmarks that were placed."""
         placed = np.isfinite(self.xy[:, 0])
         return float(self.confidence[placed].mean()) if placed.any() else 0.0
+
+    @property
+    def likely_xy(self) -> np.ndarray:
+        """Without the points that are far less sure than the rest. They often lie on the next person."""
+        return np.where(self.confidence[:, None] >= _STRAGGLER * self.certainty, self.xy, np.nan)
 
 
 class Detection(NamedTuple):
@@ -74,10 +80,10 @@ def settle(
     """Observe, and look again in the box of the landmarks that were found for as long as that is clearly another."""
     seen = source.observe(image, box, None, pose)
     for _ in range(0 if getattr(source, "settles_itself", False) else rounds - 1):
-        tight = Box.around(seen.xy)
+        tight = Box.around(seen.likely_xy)
         if tight is None or tight.longest_side < 0.3 * box.longest_side or box_change(box, tight) < _SETTLED:
             break
-        again = source.observe(image, tight, None, seen.xy)
+        again = source.observe(image, tight, None, seen.likely_xy)
         if again.certainty < seen.certainty - _SLACK:
             break
         box, seen = tight, again

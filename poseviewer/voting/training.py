@@ -29,7 +29,6 @@ _BESIDE_DENSE = 150  # examples for keypoints beside dense features, which do th
 _FOR_KEYPOINTS = 1500
 _FOR_TRIAL = 300
 _FOR_FOREST = 100
-_BETTER_THAN_TRIAL = 0.4  # log odds: at the same vote mass, the finished hourglass is right more often than its trial
 _TRIAL_SHARE = 0.25  # of the copies; the hourglass goes on from its trial
 
 
@@ -113,13 +112,9 @@ def train_model(
     verdict = judge(trials, material.held_out, skeleton, seed, progress.part(0.83, 0.88))
     finder = train_finder(people, material.scenes, variety, seed, progress.part(0.88, 1))
     progress.update(1)
-    calibrations = {
-        name: calibration.surer(_BETTER_THAN_TRIAL) if dense and name in ("dense", "joined") else calibration
-        for name, calibration in verdict.calibrations.items()
-    }
     mirrored = dense and bool(len(variety.mirror))
     accuracy = verdict.accuracy if examples > 1 else float("nan")
-    return Model(skeleton, models, verdict.weights, calibrations, finder, {}, examples, accuracy, mirrored)
+    return Model(skeleton, models, verdict.weights, verdict.calibrations, finder, {}, examples, accuracy, mirrored)
 
 
 def _options_for(kind: str, options: IsmOptions) -> IsmOptions:

@@ -67,7 +67,7 @@ def test_strategies_apply_to_dense_features(frames):
     assert alpha["orig"] < min(alpha["rp"], alpha["h"], alpha["ow"]) and alpha["combi"] > alpha["ow"]
     best = best_strategy("dense")
     quick, plain = dense.vote_maps(matches, best), dense.cast(matches, best).to_maps(box, 15, best.bandwidth)
-    np.testing.assert_allclose(quick.peaks(), plain.peaks(), atol=1)
+    np.testing.assert_allclose(quick.peaks(), plain.peaks(), atol=0.01 * box.height)
     np.testing.assert_allclose(quick.density, dense.reader.maps(image, box).density, atol=1e-3)
     assert any(len(dense.patches(word)) for word in matches.word[::50])
 

@@ -25,7 +25,7 @@ from poseviewer.support.parallel import parallel_map
 _PIECE, _MARGIN = 4.0, 0.6
 _FEWEST_FRAMES, _MOST_FRAMES = 64, 400
 # Across, down and in depth: the seconds that a proposal's error lasts, and the weights of its size and its change.
-_LASTS, _TRUST, _DRIFT = np.array([(0.2, 0.2, 0.3), (0.5, 0.5, 1.6), (0.0, 0.0, 3.2)])
+_LASTS, _TRUST, _DRIFT = np.array([(0.2, 0.2, 0.3), (0.15, 0.15, 1.6), (0.0, 0.0, 3.2)])
 # How the penalty on acceleration is shared between the points, along the same axes, and the bones.
 _POINT_STIFFNESS, _BONE_STIFFNESS = np.array([0.7, 0.7, 1.5]), 0.5
 # In metres.

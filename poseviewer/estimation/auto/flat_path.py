@@ -14,7 +14,7 @@ from poseviewer.estimation.auto.track import Track
 _STRAY, _STRAY_SPEED = 0.05, 1.5
 # What it costs, for each second and pair of landmarks, to overrule the source on left and right, and to do so
 # for the arms without the legs.
-_SWAP_COST, _TWIST_COST = 10.0, 10.0
+_SWAP_COST, _TWIST_COST = 5.0, 10.0
 # The same for taking another peak, for each factor of e by which it is lower, and for lying far from the 3D fit.
 _RIVAL_COST, _LOWER_COST, _FAR_COST = 15.0, 15.0, 15.0
 _MOST_GROUPS = 3

@@ -16,7 +16,7 @@ _BATCH = 128
 # Whether the clip is mirrored, and how fast it is played.
 _VIEWS = ((False, 1.0), (True, -1.0), (True, 1.4), (False, -0.7))
 # A source's own depths are averaged over these seconds either way, and count as having this error in metres.
-_GUESS_REACH, _GUESS_SPREAD = 0.09, 0.06
+_GUESS_REACH, _GUESS_SPREAD = 0.09, 0.1
 _MIRROR = np.array([-1, 1, 1], np.float32)
 
 

@@ -11,7 +11,7 @@ from poseviewer.estimation.auto.noise import Noise
 from poseviewer.estimation.auto.solvers import solve_banded
 
 # The acceleration to expect: at rest (m/s²), for each m/s of speed, and for each m/s² found in the last round.
-_AT_REST, _PER_SPEED, _PER_ACCELERATION = 0.4, 4.5, 0.95
+_AT_REST, _PER_SPEED, _PER_ACCELERATION = 0.4, 4.5, 1.1
 # In seconds: how long an acceleration lasts, and how far either way its size is judged.
 _LASTS, _REACH = 0.1, 0.09
 _BRIEF = 0.045
