@@ -60,15 +60,18 @@ def centres(cells: np.ndarray) -> np.ndarray:
 def cut_out(image: np.ndarray, to_crop: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     """The crop (width, height) that the affine map (2, 3) makes of an image, without the aliasing of a plain warp."""
     to_image = cv2.invertAffineTransform(to_crop.astype(float))
-    shrink = int(np.hypot(*to_image[:, 0]) + 0.3)
+    # OpenCV halves many times faster than it shrinks by any other factor.
+    halvings = max(int(np.log2(1.2 * np.hypot(*to_image[:, 0]))), 0)
+    shrink = 1 << halvings
     if shrink > 1:
         corners = np.array([[0, 0, 1], [size[0], 0, 1], [0, size[1], 1], [*size, 1]]) @ to_image.T
         limit = np.array(image.shape[1::-1])
         low = np.clip(corners.min(0) - shrink, 0, limit - shrink).astype(int)
         count = np.maximum((np.minimum(corners.max(0) + 2 * shrink, limit) - low) // shrink, 1).astype(int)
         if low.min() >= 0:
-            region = image[low[1] : low[1] + count[1] * shrink, low[0] : low[0] + count[0] * shrink]
-            image = cv2.resize(region, count.tolist(), interpolation=cv2.INTER_AREA)
+            image = image[low[1] : low[1] + count[1] * shrink, low[0] : low[0] + count[0] * shrink]
+            for _ in range(halvings):
+                image = cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
             to_image[:, 2] -= low + (shrink - 1) / 2
             to_image = to_image / shrink
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP

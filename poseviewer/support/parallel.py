@@ -19,9 +19,10 @@ R = TypeVar("R")
 
 THREADS = int(os.environ.get("POSEVIEWER_THREADS") or os.cpu_count() or 1)
 
-# BLAS's own threads spin against the pool and halve its speed. The variable reaches copies that load later.
+# The threads of BLAS and OpenCV spin against the pool and halve its speed. The variables reach what loads later.
 threadpool_limits(1, "blas")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
 
 # Once it has freed so large a block, glibc keeps smaller ones for reuse. Fresh pages would slow kernels by half.
 np.empty(30 << 20, np.uint8)

@@ -24,9 +24,6 @@ _FURTHEST_POINT = 1.5
 _SCALE_TOLERANCE = 1.35
 _SMALLEST_CROP = 48
 
-# The two directions already run side by side. On such small pictures OpenCV's own threads only spin and take a core.
-cv2.setNumThreads(1)
-
 
 def _dis() -> cv2.DenseOpticalFlow:
     dis = cv2.DISOpticalFlow.create()

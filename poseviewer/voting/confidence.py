@@ -1,8 +1,8 @@
 """Reading landmarks from vote maps, and how likely each is to be right."""
 
 from dataclasses import dataclass, replace
+from functools import cache
 
-import cv2
 import numpy as np
 
 from poseviewer.support.archive import Tree
@@ -18,11 +18,13 @@ _TYPICAL = np.array([1.0, 0.5, 0.5, 0.5, 0.0, 4.0])  # slopes and intercept
 
 def neighbourhoods(maps: VoteMaps) -> np.ndarray:
     """The vote mass around each cell (L, rows, columns), from 0 to 1."""
-    around = np.empty_like(maps.density)
-    weights = np.exp(-0.5 * (np.arange(-5, 6, dtype=np.float32) / _NEIGHBOURHOOD) ** 2)
-    for plane, out in zip(maps.density, around, strict=True):
-        cv2.sepFilter2D(plane, -1, weights, weights, out, borderType=cv2.BORDER_CONSTANT)
-    return around
+    return _nearness(maps.density.shape[1]) @ maps.density @ _nearness(maps.density.shape[2])
+
+
+@cache
+def _nearness(cells: int) -> np.ndarray:
+    apart = abs(np.arange(cells) - np.arange(cells)[:, None])
+    return (np.exp(-0.5 * (apart / _NEIGHBOURHOOD) ** 2) * (apart <= 5)).astype(np.float32)
 
 
 def locate(maps: VoteMaps, around: np.ndarray, expected: np.ndarray | None = None) -> np.ndarray:

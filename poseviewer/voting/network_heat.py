@@ -45,6 +45,7 @@ def add_heat(
     """Add channels (N,) of the log odds heat (H, W, C), as chances times weights (N,), to planes (N,) of density.
 
     Cell (column, row) of density (L, rows, columns) is read bilinearly at starts (N, 2) + steps (2, 2) @ (column, row).
+    The steps only turn, mirror and scale.
     """
     height, width = heat.shape[:2]
     chance = np.zeros((height + 2, width + 2), np.float32)  # with a cold rim
@@ -57,8 +58,13 @@ def add_heat(
                 if odds > _COLD:
                     chance[j, i] = weights[n] / (1 + np.exp(-odds))
                     left, right, top, bottom = min(left, i - 1), max(right, i + 1), min(top, j - 1), max(bottom, j + 1)
-        for row in range(density.shape[1]):
-            for column in range(density.shape[2]):
+        # Only the cells within reach of the warm patch's centre can fall on it.
+        dx, dy = (left + right) / 2 - 1 - starts[n, 0], (top + bottom) / 2 - 1 - starts[n, 1]
+        square = steps[0, 0] ** 2 + steps[1, 0] ** 2
+        across, down = (steps[0, 0] * dx + steps[1, 0] * dy) / square, (steps[0, 1] * dx + steps[1, 1] * dy) / square
+        reach = np.hypot(right - left, bottom - top) / (2 * np.sqrt(square)) + 1
+        for row in range(max(int(down - reach), 0), min(int(down + reach) + 1, density.shape[1])):
+            for column in range(max(int(across - reach), 0), min(int(across + reach) + 1, density.shape[2])):
                 x = 1 + starts[n, 0] + steps[0, 0] * column + steps[0, 1] * row
                 y = 1 + starts[n, 1] + steps[1, 0] * column + steps[1, 1] * row
                 if left < x < right and top < y < bottom:

@@ -59,7 +59,7 @@ def write_bundle(path, detector, landmarker):
 
 def test_heat_is_turned_as_an_affine_warp_would():
     heat = np.random.default_rng(0).normal(-6, 5, (12, 16, 3)).astype(np.float32)
-    starts, steps = np.array([[-3.3, 1.2], [4.1, -5.6]]), np.array([[0.8, -0.5], [0.4, 0.9]])
+    starts, steps = np.array([[-3.3, 1.2], [4.1, -5.6]]), np.array([[0.8, -0.5], [0.5, 0.8]])
     channels, weights, density = np.array([2, 0]), np.array([0.7, 0.3]), np.zeros((2, 20, 24), np.float32)
     add_heat(heat, channels, starts, steps, weights, np.array([1, 1]), density)
     places = (starts[..., None, None] + np.tensordot(steps, np.indices((20, 24))[::-1], 1))[:, ::-1]

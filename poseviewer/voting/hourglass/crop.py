@@ -73,6 +73,7 @@ def _fill_cells(planes: np.ndarray, grey: np.ndarray, inputs: np.ndarray) -> Non
             inputs[10, row, column] = (np.float32(colour[2]) - 128) / 25
             inputs[11, row, column] = np.float32(colour[3]) / 40 - 1
             gain = np.float32(1.3) / ((np.float32(planes[COARSE, row, column, 6]) / 13) ** 2 + 10)
-            for pixel in range(CELL * CELL):
-                shade = np.float32(grey[CELL * row + pixel // CELL, CELL * column + pixel % CELL])
-                inputs[12 + pixel, row, column] = gain * (shade - np.float32(colour[0]))
+            for down in range(CELL):
+                for across in range(CELL):
+                    shade = np.float32(grey[CELL * row + down, CELL * column + across])
+                    inputs[12 + CELL * down + across, row, column] = gain * (shade - np.float32(colour[0]))

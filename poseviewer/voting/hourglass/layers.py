@@ -142,3 +142,55 @@ def add_unfolded(coarse: np.ndarray, fine: np.ndarray) -> None:
                 for column in range(coarse.shape[3]):
                     line[np.uint64(2 * column)] += coarse[corner, picture, row >> 1, column]
                     line[np.uint64(2 * column + 1)] += coarse[corner + 1, picture, row >> 1, column]
+
+
+# Each block is one kernel. Two threads that hand the GIL over at every small step are no faster than one.
+
+
+@kernel
+def block(
+    filters: np.ndarray,
+    widen: np.ndarray,
+    narrow: np.ndarray,
+    state: np.ndarray,
+    normal: np.ndarray,
+    gain: np.ndarray,
+    active: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """From state (C, batch, side, side) fill `out`, and normal (C + 1, ...) of zeros, gain (N,) and active (2 C, N)."""
+    flat = normal.reshape(len(normal), -1)
+    add_filtered(state, filters, normal)
+    normalise(flat, gain)
+    np.dot(widen, flat, active)
+    activate(active.reshape(-1))
+    np.dot(narrow, active, out.reshape(len(out), -1))
+    before, after = state.reshape(-1), out.reshape(-1)
+    for n in range(len(after)):
+        after[n] += before[n]
+
+
+@kernel
+def block_back(
+    reversed_filters: np.ndarray,
+    widen: np.ndarray,
+    narrow: np.ndarray,
+    state: np.ndarray,
+    normal: np.ndarray,
+    gain: np.ndarray,
+    active: np.ndarray,
+    slope: np.ndarray,
+    at_narrow: np.ndarray,
+    at_widen: np.ndarray,
+    at_filters: np.ndarray,
+) -> None:
+    """Take `slope` back through a `block`, and fill in the gradients of its three matrices."""
+    flat, flat_slope = normal.reshape(len(normal), -1), slope.reshape(len(slope), -1)
+    np.dot(flat_slope, active.T, at_narrow)
+    at_active = np.dot(narrow.T, flat_slope)
+    deactivate(at_active.reshape(-1), active.reshape(-1))
+    np.dot(at_active, flat.T, at_widen)
+    at_normal = np.dot(widen.T, at_active)[: len(state)]
+    unnormalise(at_normal, flat, gain)
+    filter_slopes(state, at_normal.reshape(state.shape), at_filters)
+    add_filtered(at_normal.reshape(state.shape), reversed_filters, slope)

@@ -125,25 +125,16 @@ def _level_back(slope: np.ndarray, depth: int, tape: Tape, gradients: list[np.nd
 
 
 def _block(state: np.ndarray, matrices: Iterator[np.ndarray], tape: Tape) -> np.ndarray:
-    filters, widen, narrow = next(matrices), next(matrices), next(matrices)
+    own = next(matrices), next(matrices), next(matrices)
     normal, gain = np.zeros((len(state) + 1, *state.shape[1:]), np.float32), np.empty(state[0].size, np.float32)
-    layers.add_filtered(state, filters, normal)
-    layers.normalise(_flat(normal), gain)
-    active = widen @ _flat(normal)
-    layers.activate(active.reshape(-1))
-    tape.append((filters, widen, narrow, state, normal, gain, active))
-    out = (narrow @ active).reshape(state.shape)
-    out += state
+    active, out = np.empty((len(own[1]), len(gain)), np.float32), np.empty_like(state)
+    layers.block(*own, state, normal, gain, active, out)
+    tape.append((*own, state, normal, gain, active))
     return out
 
 
 def _block_back(slope: np.ndarray, tape: Tape, gradients: list[np.ndarray]) -> None:
-    filters, widen, narrow, state, normal, gain, active = tape.pop()
-    at_active = narrow.T @ _flat(slope)
-    layers.deactivate(at_active.reshape(-1), active.reshape(-1))
-    at_normal = (widen[:, :-1].T @ at_active).reshape(state.shape)
-    layers.unnormalise(_flat(at_normal), _flat(normal), gain)
-    at_filters = np.empty_like(filters)
-    layers.filter_slopes(state, at_normal, at_filters)
-    gradients += [_flat(slope) @ active.T, at_active @ _flat(normal).T, at_filters]
-    layers.add_filtered(at_normal, np.ascontiguousarray(filters[:, ::-1]), slope)
+    filters, widen, narrow, *values = tape.pop()
+    own = [np.empty_like(matrix) for matrix in (narrow, widen, filters)]
+    layers.block_back(np.ascontiguousarray(filters[:, ::-1]), widen, narrow, *values, slope, *own)
+    gradients += own
