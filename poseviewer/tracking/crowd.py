@@ -23,6 +23,7 @@ KEEP = 0.25  # the certainty below which a person is lost
 _COAST = 20  # frames for which a lost person is looked for along their path
 _REMEMBER = 300  # frames for which they can be recognised
 _ALIKE = 0.5  # the likeness that it takes to be recognised after being lost
+_BRIEFLY = 10  # frames
 _MOST_REMEMBERED = 50
 _SURELY_SOMEONE = 0.77
 _WORST_COST = 1.0
@@ -218,6 +219,20 @@ class Crowd:
             ):
                 newcomers.append(look)
         return newcomers
+
+    def lost_as(self, first: Look, ago: int) -> int | None:
+        """Who vanished just before a newcomer's `first` look, so many frames `ago`, and just there.
+
+        Someone who leaps or falls is far from their path by the time that a search finds them again.
+        """
+
+        def continues(track: Track) -> bool:
+            gap, last = track.missed - ago, track.last.tight
+            away = np.linalg.norm(first.tight.centre - last.centre) / max(last.longest_side, first.tight.longest_side)
+            return 0 < gap <= _BRIEFLY and away < 0.4 + 0.08 * gap and likeness(track.colours, first.colours) > _ALIKE
+
+        lost = [track.person for track in self.tracks.values() if track.seen > _BRIEFLY and continues(track)]
+        return lost[0] if len(lost) == 1 else None
 
     def ground_of(self, frames: int) -> list[Box] | None:
         """Boxes that should hold everyone for so many frames more. None unless all are being followed with ease."""

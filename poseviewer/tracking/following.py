@@ -180,17 +180,25 @@ def _walk(
         believed.update(set(frame.looks) - doubted)
         return frame._replace(looks={person: look for person, look in frame.looks.items() if person not in doubted})
 
+    def welcome(image: np.ndarray, look: Look) -> None:
+        person = next(numbers)
+        traced = _fill_in(source, image, person, look, held)
+        if (lost := crowd.lost_as(held[-traced].looks[person] if traced else look, traced)) is not None:
+            for frame in islice(reversed(held), traced):
+                frame.looks[lost] = frame.looks.pop(person)
+            person = lost
+        crowd.add(person, look)
+        crowd.tracks[person].traced = traced
+
     def advance(frame: int, image: np.ndarray, found: list[Look], known: dict[int, Look]) -> None:
         absent = {person for person, track in crowd.tracks.items() if track.missed}
         newcomers = crowd.step(image, found, known)
         if seeds:
             crowd.mind(newcomers)
-        else:
-            for look in newcomers:
-                crowd.add(person := next(numbers), look)
-                absent.add(person)
         for person in absent & set(crowd.visible) - set(known):
             crowd.tracks[person].traced += _fill_in(source, image, person, crowd.tracks[person].last, held)
+        for look in () if seeds else newcomers:
+            welcome(image, look)
         if held and not seeds:
             crowd.note_who_stirred(held[-min(len(held), _STIRRING)].image, image)
         held.append(_Frame(frame, image, crowd.visible))

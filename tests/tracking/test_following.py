@@ -93,6 +93,17 @@ def test_what_is_only_fairly_like_a_person_has_to_move_to_be_believed(bars):
     assert all(max(path.values()) < 200 for path in paths(follow(bars, Unsure(), frames=range(32, 40))).values())
 
 
+@pytest.mark.parametrize(("colour", "people"), [(0, 1), (2, 2)])
+def test_who_darts_off_after_a_moment_unseen_keeps_their_number_unless_they_look_different(tmp_path, colour, people):
+    for frame in range(30):
+        image, x = np.zeros((90, 250, 3), np.uint8), 30 if frame < 13 else 55 + 6 * (frame - 15)
+        image[15:76, x - 6 : x + 7, colour * (frame > 13)] = 255 * (frame not in (13, 14))
+        cv2.imwrite(str(tmp_path / f"{frame}.png"), image[..., ::-1])
+    with open_video(tmp_path) as media:
+        found = paths(follow(media, Bars()))
+    assert (len(found), sum(map(len, found.values()))) == (people, 28)
+
+
 @pytest.mark.parametrize(("entry", "searched"), [(99, [0, 12, 48, 61]), (27, [0, 12, 36, 48, 61])])
 def test_a_calm_picture_is_searched_less_often_but_a_newcomer_is_not_missed(tmp_path, entry, searched):
     frames = []

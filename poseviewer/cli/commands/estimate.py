@@ -61,6 +61,7 @@ def command(
     """
     from poseviewer.formats.registry import save_poses
     from poseviewer.media.opening import open_video
+    from poseviewer.voting.network_files import download_path
     from poseviewer.workflows.estimate import estimate
     from poseviewer.workflows.room import check_still_camera, save_path
 
@@ -95,3 +96,5 @@ def command(
         )
     if path_file:
         save_path(path_file, result)
+    if not (models or detections or method == "silhouette" or result.warnings or download_path().is_file()):
+        click.echo("This used the built-in model. For real video, `poseviewer download` gets a better one.", err=True)

@@ -134,7 +134,7 @@ def _block(state: np.ndarray, matrices: Iterator[np.ndarray], tape: Tape) -> np.
 
 
 def _block_back(slope: np.ndarray, tape: Tape, gradients: list[np.ndarray]) -> None:
-    filters, widen, narrow, *values = tape.pop()
+    filters, widen, narrow, state, normal, gain, active = tape.pop()
     own = [np.empty_like(matrix) for matrix in (narrow, widen, filters)]
-    layers.block_back(np.ascontiguousarray(filters[:, ::-1]), widen, narrow, *values, slope, *own)
+    layers.block_back(filters[:, ::-1].copy(), widen, narrow, state, normal, gain, active, slope, *own)
     gradients += own
