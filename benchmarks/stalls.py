@@ -91,9 +91,17 @@ def labelled(folder, every=10, video=None):
 
 def sample(folder):
     """From the start page: the sample opens, plays in Inspect and is estimated."""
-    yield (window := opened())
+    window = opened()
+    wait_until(lambda: not window.state.jobs.running)
+    yield window
     window.open_sample()
     wait_until(lambda: window.state.opened and window.state.project.layer_info(0, "auto"))
+
+
+def start(folder):
+    """On the start page, while the workspaces are built."""
+    yield (window := opened())
+    wait_until(lambda: not window.state.jobs.running)
 
 
 def tour(folder):
@@ -212,7 +220,8 @@ def bare(folder):
 
 
 SCENES = {
-    each.__name__: each for each in (bare, sample, tour, crowd, network, train, propagate, files, batch, evaluate)
+    each.__name__: each
+    for each in (bare, start, sample, tour, crowd, network, train, propagate, files, batch, evaluate)
 }
 SCENES["4k"] = ultra_hd
 

@@ -61,6 +61,8 @@ def opened(path=None):
     window = MainWindow()
     window.show()
     if path:
+        # As while someone chooses a file.
+        wait_until(lambda: not window.state.jobs.running)
         window.open_paths([path])
         wait_until(lambda: window.state.image is not None and not window.state.jobs.running)
     return window

@@ -11,6 +11,8 @@ from PySide6.QtGui import QMouseEvent
 from poseviewer.drawing.palette import Palette, translucent
 from poseviewer.drawing.plots import colour_plot, make_plot
 
+_SHORT = 2000  # points; wide or smoothed lines through more are slow to draw
+
 
 class Curve(NamedTuple):
     name: str  # empty to stay out of the legend
@@ -32,6 +34,7 @@ class CursorPlot(QObject):
         self.curves: Sequence[Curve] = ()
         self.cursor = pyqtgraph.InfiniteLine()
         self._lines: list[pyqtgraph.PlotDataItem] = []
+        self._looks: list[tuple[str, str, bool, bool, bool]] = []
         self.setParent(self.widget)
         self.widget.setMinimumHeight(110)
         self.widget.getPlotItem().setContentsMargins(4, 4, 8, 2)
@@ -46,29 +49,33 @@ class CursorPlot(QObject):
         colour_plot(self.widget, colours)
         self.widget.getPlotItem().legend.setBrush(translucent(colours.backdrop, 0.7))
         self.cursor.setPen(pyqtgraph.mkPen(colours.text, width=1))
+        self._looks = []  # The legend's entries take their colour when they are made.
         self.set_curves(self.curves)
 
     def set_curves(self, curves: Sequence[Curve]) -> None:
-        for line in self._lines:
-            self.widget.removeItem(line)
-        self.curves, self._lines = curves, []
-        for curve in curves:
-            style = Qt.PenStyle.DashLine if curve.dashed else Qt.PenStyle.SolidLine
-            # Wide or smoothed lines through many points are slow to draw.
-            short = len(curve.x) < 2000
-            pen = pyqtgraph.mkPen(curve.colour, width=1.6 if short and not curve.dashed else 1, style=style)
-            fill = {"fillLevel": 0, "brush": translucent(curve.colour, 0.2)} if curve.filled else {}
-            line = self.widget.plot(
-                curve.x, curve.y, name=curve.name or None, pen=pen, connect="finite", antialias=short, **fill
-            )
-            line.setDownsampling(auto=not short, method="peak")
-            self._lines.append(line)
+        """Lines are kept while their looks stay the same, since they are slow to make."""
+        self.curves = curves
+        looks = [(c.name, c.colour, c.dashed, c.filled, len(c.x) < _SHORT) for c in curves]
+        if looks != self._looks:
+            for line in self._lines:
+                self.widget.removeItem(line)
+            self._lines, self._looks = [self._add_line(*look) for look in looks], looks
+        for line, curve in zip(self._lines, curves, strict=True):
+            line.setData(curve.x, curve.y)
         if curves:
             low, high = min(np.nanmin(curve.y) for curve in curves), max(np.nanmax(curve.y) for curve in curves)
             legend = 0.35 * (high - low) * any(curve.name for curve in curves)
             self.widget.setYRange(float(low), float(high + legend), padding=0.05)
         for side in ("left", "bottom"):
             self.widget.getAxis(side).setStyle(showValues=bool(curves))
+
+    def _add_line(self, name: str, colour: str, dashed: bool, filled: bool, short: bool) -> pyqtgraph.PlotDataItem:
+        style = Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine
+        pen = pyqtgraph.mkPen(colour, width=1.6 if short and not dashed else 1, style=style)
+        fill = {"fillLevel": 0, "brush": translucent(colour, 0.2)} if filled else {}
+        line = self.widget.plot(name=name or None, pen=pen, connect="finite", antialias=short, **fill)
+        line.setDownsampling(auto=not short, method="peak")
+        return line
 
     def set_cursor(self, x: float | None) -> None:
         self.cursor.setVisible(x is not None)

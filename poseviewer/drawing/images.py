@@ -41,9 +41,11 @@ def draw_frame(painter: QPainter, view: View, image: np.ndarray, area: QRectF, t
         image, shift = image[first[1] : last[1], first[0] : last[0]], shift + first * scale
     # Halving first keeps fine detail from shimmering in a much smaller view.
     while scale.max() < 0.5 and min(image.shape[:2]) >= 2:
-        rows, columns = image.shape[0] // 2, image.shape[1] // 2
-        image = cv2.resize(image[: 2 * rows, : 2 * columns], (columns, rows), interpolation=cv2.INTER_AREA)
-        scale, shift = 2 * scale, shift + scale / 2
+        # Much smaller still, the middle four of every sixteen pixels do, at a quarter of the cost.
+        step = 4 if scale.max() < 0.25 and min(image.shape[:2]) >= 4 else 2
+        rows, columns = image.shape[0] // step, image.shape[1] // step
+        image = cv2.resize(image[: step * rows, : step * columns], (columns, rows))
+        scale, shift = step * scale, shift + scale * (step - 1) / 2
     matrix = np.array([[scale[0], 0, shift[0]], [0, scale[1], shift[1]]])
     sampling = cv2.INTER_NEAREST if view.scale[1] >= _BLOCKY_ZOOM else cv2.INTER_LINEAR
     size = (target.width(), target.height())

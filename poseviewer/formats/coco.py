@@ -30,7 +30,7 @@ from poseviewer.support.errors import InputError
 from poseviewer.support.files import StrPath
 
 Record = dict[str, Any]
-_AT_ONCE = 128
+_AT_ONCE = 48
 _compact = partial(json.dumps, separators=(",", ":"), check_circular=False)
 
 

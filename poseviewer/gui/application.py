@@ -16,7 +16,7 @@ from poseviewer.gui.theme import apply_theme
 from poseviewer.gui.window import MainWindow
 
 # Each call into Qt gives the GIL away, and busy background work would keep it for 5 ms every time.
-_GIL_SWITCH_SECONDS = 0.0003
+_GIL_SWITCH_SECONDS = 0.0001
 _M_ARENA_MAX = -8
 
 

@@ -1,6 +1,6 @@
 """The main window: its menus, and the start page or the editor."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
 from importlib import import_module
 from pathlib import Path
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, cast
 
 from PySide6.QtCore import QByteArray
 from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QApplication, QMainWindow, QMenu, QMessageBox, QSizePolicy, QStackedWidget
+from PySide6.QtWidgets import QApplication, QMainWindow, QMenu, QMessageBox, QSizePolicy, QStackedWidget, QWidget
 
 from poseviewer import __version__
 from poseviewer.drawing.palette import DARK, LIGHT
@@ -72,13 +72,21 @@ class MainWindow(QMainWindow):
         """Done a little at a time behind the start page, so that no click has to wait for it."""
         for module in modules:
             yield partial(import_module, f"poseviewer.{module}")
-        editor = self.editor
-        for name in workspaces:
+        for widget in (part for name in workspaces for part in self._parts_of(name)):
             yield None
-            workspace = editor.workspace(name)
+            if self.state.project:
+                return  # By now the work would be in the user's way.
+            # A first painting loads fonts and styles, and takes several times as long as the later ones.
+            widget.resize(widget.size().expandedTo(widget.sizeHint()))
+            widget.grab()
             yield None
-            workspace.ensurePolished()
-            workspace.panel.ensurePolished()
+
+    def _parts_of(self, name: str) -> Iterator[QWidget]:
+        if not self.state.project:
+            yield self.editor.transport
+            workspace = self.editor.workspace(name)
+            yield from (workspace, workspace.panel)
+            yield from workspace.pages()
 
     @cached_property
     def editor(self) -> "Editor":
@@ -187,7 +195,7 @@ class MainWindow(QMainWindow):
         editor = self.editor
         workspaces = {name: editor.workspace(name) for name in editor.tabs}
         for workspace in workspaces.values():
-            workspace.build_pages()
+            list(workspace.pages())
         groups = {
             "Everywhere": [
                 *self.actions(),

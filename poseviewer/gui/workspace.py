@@ -1,5 +1,7 @@
 """What the window needs from a workspace."""
 
+from collections.abc import Iterator
+
 from PySide6.QtWidgets import QWidget
 
 from poseviewer.gui.state import AppState
@@ -19,5 +21,6 @@ class Workspace(QWidget):
         self.state = state
         self.panel = QWidget()
 
-    def build_pages(self) -> None:
-        """Build whatever waits for its first use, so that its keys can be listed."""
+    def pages(self) -> Iterator[QWidget]:
+        """Builds, one at a time, whatever waits for its first use."""
+        return iter(())

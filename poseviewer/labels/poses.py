@@ -1,15 +1,13 @@
 """The table of poses that every package passes around."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from enum import IntEnum
-from itertools import chain
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from poseviewer.body.skeleton import Skeleton
-from poseviewer.labels.growing import Growing
 from poseviewer.media import DEFAULT_FPS
 
 
@@ -107,15 +105,6 @@ class Poses:
         """Join tables that share no (frame, person)."""
         parts = [cls.empty(skeleton), *parts]
         return cls(skeleton, *(np.concatenate([getattr(part, name) for part in parts]) for name in COLUMNS)).in_order()
-
-    @classmethod
-    def collect(cls, skeleton: Skeleton, parts: Iterable["Poses"], expected: int = 0) -> "Poses":
-        """As `concatenate`, for parts that are made one by one and need not all be in memory beside the whole."""
-        columns = {name: Growing(expected) for name in COLUMNS}
-        for part in chain([cls.empty(skeleton)], parts):
-            for name, column in columns.items():
-                column.add(getattr(part, name))
-        return cls(skeleton, *(column.take() for column in columns.values())).in_order()
 
     def __len__(self) -> int:
         return len(self.frame)

@@ -18,6 +18,7 @@ from poseviewer.labels.database import DAMAGED, Database
 from poseviewer.labels.poses import Poses
 from poseviewer.labels.remap import to_skeleton
 from poseviewer.labels.rows import MAX_PEOPLE, Rows
+from poseviewer.labels.spool import Spool
 from poseviewer.labels.store import END, NONE, Change, Step, StepInfo, Store
 from poseviewer.labels.videos import Videos
 from poseviewer.support.errors import InputError
@@ -354,8 +355,10 @@ class Project:
         if stop - start <= _FRAMES_PER_READ or video not in self.videos:
             return part(start)
         skeleton = self.skeleton_of(video, layer)
-        firsts = range(start, min(stop, self.videos[video].frames), _FRAMES_PER_READ)
-        return Poses.collect(skeleton, (to_skeleton(part(first), skeleton) for first in firsts))
+        spool = Spool(skeleton)
+        for first in range(start, min(stop, self.videos[video].frames), _FRAMES_PER_READ):
+            spool.add(to_skeleton(part(first), skeleton))
+        return spool.poses()
 
     def _skeleton(self, stored: dict[str, Any]) -> Skeleton:
         # Settings are replaced, never changed, so their identity tells whether they have been parsed.

@@ -1,4 +1,4 @@
-"""Poses that wait on disk, so that a run of any length takes the same memory."""
+"""Poses that wait on disk, so that a video of any length takes the same memory."""
 
 import tempfile
 import weakref
@@ -8,7 +8,7 @@ import numpy as np
 from poseviewer.body.skeleton import Skeleton
 from poseviewer.labels.poses import COLUMNS, Poses
 
-_MOST_IN_MEMORY = 2**22  # bytes of each column
+_MOST_IN_MEMORY = 2**23  # bytes of each column
 
 
 class Spool:

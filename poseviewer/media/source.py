@@ -6,6 +6,7 @@ import threading
 import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Protocol, Self
@@ -63,7 +64,9 @@ class Media(ABC):
         self._position = -1
         self._plan: list[int] = []
         self._waiting = 0
-        self._prefetcher: threading.Thread | None = None
+        # It keeps its thread: starting one waits until that has had a core, which a window cannot afford.
+        self._prefetcher = ThreadPoolExecutor(1, "poseviewer-prefetch")
+        self._prefetching = False
         self._closed = False
 
     @abstractmethod
@@ -146,9 +149,7 @@ class Media(ABC):
             twin.close()
         with self._state:
             self._closed = True
-            prefetcher = self._prefetcher
-        if prefetcher:
-            prefetcher.join()
+        self._prefetcher.shutdown()
         with self._reading:
             if self._reader:
                 self._reader.close()
@@ -224,12 +225,12 @@ class Media(ABC):
     def _prefetch(self, plan: list[int]) -> None:
         with self._state:
             self._plan = plan
-            if plan and not self._prefetcher and not self._closed:
-                self._prefetcher = threading.Thread(target=self._follow_plan, name="poseviewer-prefetch")
-                self._prefetcher.start()
+            if plan and not self._prefetching and not self._closed:
+                self._prefetching = True
+                self._prefetcher.submit(self._follow_plan)
 
     def _follow_plan(self) -> None:
-        """The prefetch thread. It ends as soon as it has nothing to do, or someone needs the reader."""
+        """It ends as soon as it has nothing to do, or someone needs the reader."""
 
         def give_way() -> None:
             if self._waiting or self._closed:
@@ -238,7 +239,7 @@ class Media(ABC):
         while True:
             with self._state:
                 if self._waiting or self._closed or not self._plan:
-                    self._prefetcher = None
+                    self._prefetching = False
                     return
                 index = self._plan.pop(0)
             # A damaged frame is reported to whoever asks for it.

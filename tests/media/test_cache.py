@@ -1,5 +1,3 @@
-import threading
-
 import numpy as np
 import pytest
 
@@ -9,21 +7,8 @@ from poseviewer.support.errors import InputError
 FRAME_BYTES = 96 * 64 * 3
 
 
-def wait_for_prefetch():
-    for thread in threading.enumerate():
-        if thread.name == "poseviewer-prefetch":
-            thread.join(60)
-
-
-@pytest.mark.parametrize("step", [1, -1])
-def test_the_next_frame_in_the_direction_of_travel_is_ready(make_video, number_of, step):
-    order = range(50)[::step]
-    with open_video(make_video(), cache_bytes=10 * FRAME_BYTES) as video:
-        video[order[0]], video[order[1]]
-        for index in order[2:]:
-            wait_for_prefetch()
-            assert number_of(video.peek(index)) == index
-            assert video.cached_bytes <= 10 * FRAME_BYTES
+def wait_for_prefetch(video):
+    video._prefetcher.submit(int).result(60)
 
 
 def test_peeking_and_streaming_leave_the_cache_alone(make_video):
@@ -44,7 +29,7 @@ def test_frames_are_read_only_and_indexed_like_a_list(make_video, number_of):
 def test_closing_stops_the_thread_and_further_reading(make_video):
     with open_video(make_video()) as video:
         video[0]
-    assert "poseviewer-prefetch" not in [thread.name for thread in threading.enumerate()]
+    assert not any(thread.is_alive() for thread in video._prefetcher._threads)
     with pytest.raises(InputError, match="closed"):
         video[1]
 

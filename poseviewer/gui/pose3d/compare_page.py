@@ -17,7 +17,7 @@ from poseviewer.drawing.staging import bodies
 from poseviewer.gui.estimate_bar import METHODS
 from poseviewer.gui.pose3d.page import Page
 from poseviewer.gui.pose3d.prior_choice import prior_title
-from poseviewer.gui.pose3d.subject import Subject, error_of
+from poseviewer.gui.pose3d.subject import Subject, errors_of
 from poseviewer.gui.scene_view import SceneView
 from poseviewer.gui.state import AppState
 from poseviewer.gui.theme import palette
@@ -123,7 +123,7 @@ class ComparePage(Page):
         if outcome.xyz is None:
             tile.set_scene(Scene())
             return
-        error = error_of(self.state, outcome.xyz)
+        [error] = errors_of(self.state, [outcome.xyz])
         tile.figures = "" if error is None else f"{error:.0f} mm from the truth"
         tile.set_scene(replace(self.scene_of(Figure(outcome.xyz)), camera=None))
 

@@ -25,7 +25,7 @@ from poseviewer.gui.layers import BoxLayer, PoseLayer
 from poseviewer.gui.pose3d.flips import Flips
 from poseviewer.gui.pose3d.label_drag import LabelDrag
 from poseviewer.gui.pose3d.page import Page
-from poseviewer.gui.pose3d.subject import NO_BODY, Subject, body_points, error_of
+from poseviewer.gui.pose3d.subject import NO_BODY, Subject, body_points, errors_of
 from poseviewer.gui.scene_view import SceneView
 from poseviewer.gui.state import AppState
 from poseviewer.gui.theme import palette
@@ -171,9 +171,9 @@ class GeometryPage(Page):
         self.answer, self._peaks.xy = answer, answer.xy
         self.canvas.update()
         self.list.clear()
-        for rank, xyz in enumerate(answer.poses):
-            error = error_of(self.state, xyz) if rank < 1 or not self.list.isColumnHidden(2) else None
-            self.list.setColumnHidden(2, error is None)
+        errors = errors_of(self.state, [*answer.poses])
+        self.list.setColumnHidden(2, errors[0] is None)
+        for rank, error in enumerate(errors):
             chance = f"{answer.probabilities[rank - 1]:.1%}" if rank else ""
             self.list.addTopLevelItem(
                 QTreeWidgetItem([f"No. {rank}" if rank else "Their mean", chance, f"{error or 0:.0f} mm"])

@@ -20,7 +20,7 @@ from poseviewer.gui.canvas import Layer, VideoCanvas
 from poseviewer.gui.layers import BoxLayer
 from poseviewer.gui.pose3d.page import Page
 from poseviewer.gui.pose3d.stepper import Stepper
-from poseviewer.gui.pose3d.subject import Subject, error_of
+from poseviewer.gui.pose3d.subject import Subject, errors_of
 from poseviewer.gui.scene_view import SceneView
 from poseviewer.gui.state import AppState
 from poseviewer.gui.theme import palette
@@ -164,6 +164,6 @@ class SearchPage(Page):
         self.view.set_scene(self.scene_of(Figure(step.xyz), ghosts))
         self._particles.shown = step, self._asked.subject.camera
         self.canvas.update()
-        error = error_of(self.state, step.xyz)
+        [error] = errors_of(self.state, [step.xyz])
         score = f"Score {step.score:.3f}" + ("" if error is None else f", {error:.0f} mm from the truth")
         self.facts.setText(f"{score}\n{step.swarms:,} swarms running\n{step.evaluations:,} poses evaluated")

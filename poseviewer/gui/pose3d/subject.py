@@ -1,5 +1,6 @@
 """The selected person in this frame, taken from the window so that a job can work on them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -87,10 +88,13 @@ def body_points(poses: Poses, person: int) -> tuple[np.ndarray, np.ndarray]:
     return np.where(visibility[:, None] == Visibility.OUTSIDE, np.nan, body.xy[0]), visibility == Visibility.OCCLUDED
 
 
-def error_of(state: AppState, xyz: np.ndarray) -> float | None:
-    """The mean error in millimetres against the true pose that is nearest in the picture, if there is one."""
-    truths = [truth for truth in bodies(state.truth).values() if truth[ROOT, 2] > 0]
-    if not truths or not xyz[ROOT, 2] > 0:
-        return None
-    truth = min(truths, key=lambda one: float(np.linalg.norm(one[ROOT] / one[ROOT, 2] - xyz[ROOT] / xyz[ROOT, 2])))
-    return float(np.nanmean(errors_3d(xyz, truth)))
+def errors_of(state: AppState, poses: Sequence[np.ndarray]) -> list[float | None]:
+    """Each one's mean error in millimetres against the true pose that is nearest in the picture, if there is one."""
+    truths = np.array([truth for truth in bodies(state.truth).values() if truth[ROOT, 2] > 0]).reshape(-1, len(BODY), 3)
+    places = truths[:, ROOT] / truths[:, ROOT, 2:]
+
+    def error(xyz: np.ndarray) -> float:
+        truth = truths[np.linalg.norm(places - xyz[ROOT] / xyz[ROOT, 2], axis=-1).argmin()]
+        return float(np.nanmean(errors_3d(xyz, truth)))
+
+    return [error(xyz) if len(truths) and xyz[ROOT, 2] > 0 else None for xyz in poses]

@@ -1,10 +1,11 @@
 """The 3D workspace: a bar that chooses the page and the viewpoint, above that page."""
 
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtGui import QActionGroup
-from PySide6.QtWidgets import QStackedWidget
+from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from poseviewer.drawing.orbit import Orbit
 from poseviewer.drawing.scene import VIEWPOINTS
@@ -58,9 +59,8 @@ class Pose3DWorkspace(Workspace):
         self.setLayout(column(panel(bar, "header"), self._stack, spacing=0, growing=[self._stack]))
         self.show_page("Motion")
 
-    def build_pages(self) -> None:
-        for name in _PAGES:
-            self.page(name)
+    def pages(self) -> Iterator[QWidget]:
+        return map(self.page, _PAGES)
 
     def page(self, name: str) -> Page:
         """Built when it is first asked for."""
