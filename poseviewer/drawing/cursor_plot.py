@@ -64,7 +64,7 @@ class CursorPlot(QObject):
             line.setData(curve.x, curve.y)
         if curves:
             low, high = min(np.nanmin(curve.y) for curve in curves), max(np.nanmax(curve.y) for curve in curves)
-            legend = 0.35 * (high - low) * any(curve.name for curve in curves)
+            legend = 0.55 * (high - low) * any(curve.name for curve in curves)
             self.widget.setYRange(float(low), float(high + legend), padding=0.05)
         for side in ("left", "bottom"):
             self.widget.getAxis(side).setStyle(showValues=bool(curves))

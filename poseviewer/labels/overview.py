@@ -31,11 +31,19 @@ _MARK_OF_ORIGIN = np.zeros(256, np.uint8)
 _MARK_OF_ORIGIN[[*Origin, DELETED]] = [*(Mark[origin.name] for origin in Origin), Mark.DELETED]
 
 
+def never_seen(unseen: np.ndarray, estimated: np.ndarray) -> np.ndarray:
+    """(L,) from masks (N, L): the landmarks that were only ever inferred, as is a head that a model was not taught.
+
+    They are no reason to look at one frame sooner than another.
+    """
+    return (unseen | ~estimated).all(0) & (unseen & estimated).any(0) & (estimated & ~unseen).any()
+
+
 @dataclass(frozen=True, eq=False)
 class Lane:
     frames: np.ndarray  # (N,) ascending
     marks: np.ndarray  # (N, L) uint8, Mark
-    doubts: np.ndarray  # (N, L) bool
+    doubts: np.ndarray  # (N, L) uint8: 1 for a doubtful point, and 2 for one without any evidence
 
     def __getitem__(self, rows: np.ndarray) -> "Lane":
         return Lane(self.frames[rows], self.marks[rows], self.doubts[rows])
@@ -47,7 +55,8 @@ class Lane:
     @cached_property
     def whole(self) -> "Lane":
         """The pose as one landmark."""
-        return Lane(self.frames, self.marks.max(1, keepdims=True), self.doubts.max(1, keepdims=True))
+        doubts = self.doubts * ~never_seen(self.doubts == 2, self.marks == Mark.ESTIMATED)
+        return Lane(self.frames, self.marks.max(1, keepdims=True), doubts.max(1, keepdims=True))
 
     def binned(self, column: int, starts: np.ndarray, stops: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """A landmark's highest mark, and whether it is doubtful, in each of a run of adjoining or equal ranges."""
@@ -69,7 +78,8 @@ class Overview:
         for first in range(start, stop, _FRAMES_PER_READ):
             progress.check()
             rows = project.shown_rows(video, first, min(first + _FRAMES_PER_READ, stop))
-            doubts = (rows.points["confidence"] < DOUBTFUL_BELOW) & ~confirmed(rows.points)
+            confidence = rows.points["confidence"]
+            doubts = np.add(confidence < DOUBTFUL_BELOW, confidence == 0, dtype=np.uint8) * ~confirmed(rows.points)
             everyone = Lane(rows.frame, _MARK_OF_ORIGIN[rows.points["origin"]], doubts)
             for person in np.unique(rows.person).tolist():
                 parts.setdefault(person, []).append(everyone[rows.person == person])

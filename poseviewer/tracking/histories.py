@@ -7,6 +7,7 @@ import numpy as np
 
 from poseviewer.body.measures import person_size
 from poseviewer.body.skeleton import Skeleton
+from poseviewer.labels.overview import never_seen
 from poseviewer.labels.poses import Origin, Poses
 
 TRACKED_TOLERANCE, ESTIMATED_TOLERANCE = 0.05, 0.1  # of the height: what each kind of confidence is the chance of
@@ -55,6 +56,7 @@ class History:
 
 def doubts(poses: Poses) -> np.ndarray:
     automatic = (poses.origin >= Origin.TRACKED) & np.isfinite(poses.confidence)
+    automatic &= ~never_seen(poses.confidence == 0, poses.origin == Origin.ESTIMATED)
     return np.where(automatic, 1 - poses.confidence, 0).clip(0, 1)
 
 

@@ -30,7 +30,9 @@ class Strategy:
 ORIG = Strategy("orig", "Every feature votes for every place where its word ever saw the landmark.")
 RP = Strategy("rp", "A feature repeats only what its word saw at the same place in the box.", same_place=True)
 H = Strategy("h", "A feature votes only for landmarks inside the patch that it describes.", nearby_only=True)
-OW = Strategy("ow", "Votes that proved right on held-out frames count for more.", weighted=True)
+OW = Strategy(
+    "ow", "Votes count by weights from training, so those that tend to be right count for more.", weighted=True
+)
 COMBI = Strategy(
     "combi",
     "RP, H and OW at once: few votes are left, and far more of them are right.",

@@ -27,6 +27,7 @@ from poseviewer.support.errors import InputError, describe
 from poseviewer.support.files import StrPath, check_output
 from poseviewer.support.parallel import THREADS
 from poseviewer.support.progress import SILENT, Cancelled, Progress
+from poseviewer.tracking.histories import doubts
 from poseviewer.voting.network import Network
 from poseviewer.voting.sources import load_source
 from poseviewer.workflows.estimate import estimate
@@ -185,7 +186,7 @@ def _run_all(tasks: dict[str, Task], progress: Progress) -> list[Outcome]:
 def _outcome(name: str, model: str, result: Estimate, frames: int, fps: float | None, started: float) -> Outcome:
     poses = result.poses
     peopled = len(np.unique(poses.frame))
-    doubtful = len(np.unique(poses.frame[(poses.confidence < DOUBTFUL_BELOW).any(1)]))
+    doubtful = len(np.unique(poses.frame[(doubts(poses) > 1 - DOUBTFUL_BELOW).any(1)]))
     share = 100 * doubtful / peopled if peopled else None
     speed = frames / (time.perf_counter() - started)
     return Outcome(name, DONE, model, fps, frames, len(poses.people), share, speed, " ".join(result.warnings))

@@ -3,9 +3,14 @@ import pytest
 
 from poseviewer.body.skeleton import BODY, Joint, Skeleton
 from poseviewer.formats.landmark_csv import load_landmark_csv
+from poseviewer.formats.registry import load_poses
+from poseviewer.labels.overview import Overview
 from poseviewer.labels.poses import Origin, Poses, Visibility
+from poseviewer.labels.project import Project
+from poseviewer.labels.results import store_results
 from poseviewer.support.bundled import SAMPLE_DATA
 from poseviewer.tracking.checks import next_to_label, review
+from poseviewer.workflows.sample import sample_video
 
 STANDING = np.array(
     [(0, 0), (0, 40), (0, 130), (-30, 45), (-40, 90), (-45, 135), (30, 45), (40, 90), (45, 135),
@@ -97,3 +102,16 @@ def test_next_to_nothing(frames):
     poses = Poses.create(Skeleton("Dot", ("dot",)), frames, xy=5.0)
     assert review(poses) == []
     assert next_to_label(poses, 6).frame not in frames
+
+
+def test_a_landmark_that_was_never_seen_makes_no_frame_doubtful(tmp_path):
+    walk = load_poses(sample_video().with_name("truth.csv"))[:30]
+    poses = Poses.create(walk.skeleton, walk.frame, xy=walk.xy, confidence=0.9, origin=Origin.ESTIMATED)
+    poses.confidence[:, 0], poses.confidence[12, 5] = 0, 0
+    assert [(found.frames, found.landmarks) for found in review(poses)] == [(range(12, 13), (5,))]
+    with Project.create(tmp_path / "walk.pvproj") as project:
+        video = project.videos.add(sample_video())
+        store_results(project, video, "auto", poses)
+        lane = Overview().updated(project, video, 0, 30).lanes[0]
+    assert np.flatnonzero(lane.whole.doubts).tolist() == [12]
+    assert lane.doubts[:, 0].all()

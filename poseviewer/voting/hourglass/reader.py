@@ -15,7 +15,7 @@ from poseviewer.voting.votes import CELLS_PER_BOX, GRID_CELLS, maps_over
 
 BANDWIDTH = 0.03  # of the box's longest side
 _LEAST_BLUR = 0.7  # cells; with less, peaks are drawn towards the cells' centres
-_FAINTEST = 1e-5
+_FAINTEST = 2e-4
 
 
 @dataclass(frozen=True, eq=False)
