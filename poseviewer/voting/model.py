@@ -31,7 +31,7 @@ _MOST_PEOPLE = 30
 _PLAIN = 0.75
 _SURE = 0.89
 _AT_HOME = 0.65  # the mean certainty below which a model is out of its depth
-_RENDERED_AT_HOME = 0.75  # higher, since its confidences were learned on rendered figures too
+_RENDERED_AT_HOME = 0.87  # higher, since its confidences were learned on rendered figures too
 
 
 def best_strategy(kind: str) -> Strategy:

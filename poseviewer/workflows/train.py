@@ -103,7 +103,7 @@ _NOTHING_USABLE = (
 
 def copies_for(examples: int) -> int:
     """Few labels hold less to learn, so they train sooner."""
-    return round(np.interp(examples, (0, 100, 1000, 10_000), (1500, 3000, 6400, 20_000)))
+    return round(np.interp(examples, (0, 100, 1000, 10_000), (1500, 2800, 4800, 16_000)))
 
 
 def _codebook(source: Codebook | Model | StrPath | None, kinds: list[str]) -> Codebook | None:
