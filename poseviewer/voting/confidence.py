@@ -41,13 +41,13 @@ def locate(maps: VoteMaps, around: np.ndarray, expected: np.ndarray | None = Non
 
 
 def clues(maps: VoteMaps, around: np.ndarray, xy: np.ndarray, mirror: np.ndarray) -> np.ndarray:
-    """What tells a right point from a wrong one (L, 5); zeros for a point that is missing.
+    """What tells a right point from a wrong one (L, 5). A missing point looks like one without votes.
 
     They are the mass at the point, its share of the map, its twin's share of the mass there, and the mean mass and
     share of all the points, as logarithms.
     """
     placed = np.flatnonzero(np.isfinite(xy[:, 0]))
-    found = np.zeros((len(xy), 5))
+    found = np.tile(np.log([_FLOOR, 0.1, 1, _FLOOR, 0.1]), (len(xy), 1))
     if len(placed):
         column, row = np.rint(maps.to_cells(xy[placed])).astype(int).clip(0, np.array(around.shape[:0:-1]) - 1).T
         mass = around[placed, row, column] + _FLOOR

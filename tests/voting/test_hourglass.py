@@ -4,7 +4,7 @@ from scipy.ndimage import correlate
 
 from poseviewer.body.box import Box
 from poseviewer.body.skeleton import BODY, COCO17, Joint
-from poseviewer.voting.confidence import locate, neighbourhoods
+from poseviewer.voting.confidence import clues, locate, neighbourhoods
 from poseviewer.voting.hourglass import layers
 from poseviewer.voting.hourglass.crop import CELLS, SIDE, crop_layout, to_cells
 from poseviewer.voting.hourglass.learning import NOBODY, Lesson, bells, chances, learn, loss_slope
@@ -81,6 +81,15 @@ def test_the_expected_one_of_two_like_peaks_is_taken_but_a_plain_winner_stays():
     expected, strongest = maps_of(near, box, BANDWIDTH).peaks(), maps_of(far, box, BANDWIDTH).peaks()
     np.testing.assert_allclose(locate(maps, neighbourhoods(maps), expected), [expected[0], strongest[1]], atol=0.3)
     np.testing.assert_allclose(locate(maps, neighbourhoods(maps), expected * np.nan), strongest, atol=0.3)
+
+
+def test_an_empty_map_gives_the_clues_of_the_faintest_one():
+    """Else the empty places among the trials would teach that the strongest votes are often wrong."""
+    found = []
+    for mass in (0, 1e-9):
+        maps = maps_of(np.float32(mass) * bells(np.array([[15.0, 15]])), Box(0, 0, 70, 70), BANDWIDTH)
+        found.append(clues(maps, neighbourhoods(maps), maps.peaks(), np.array([0])))
+    np.testing.assert_allclose(*found, atol=1e-3)
 
 
 def test_a_head_start_can_be_rebuilt_and_given_other_landmarks():
