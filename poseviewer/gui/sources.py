@@ -86,7 +86,9 @@ class SourceChooser(QWidget):
         agree.clicked.connect(lambda: self._download(then))
         question.setDefaultButton(agree)
         if then:
-            question.setInformativeText("The built-in model knows only rendered figures, and is less accurate on real video.")
+            question.setInformativeText(
+                "The built-in model knows only rendered figures, and is less accurate on real video."
+            )
             decline = question.addButton("Use the built-in model", QMessageBox.ButtonRole.ActionRole)
             decline.clicked.connect(lambda: self._keep_built_in(then))
         question.addButton(QMessageBox.StandardButton.Cancel)

@@ -110,9 +110,12 @@ def distort(source: Portrait, variety: Variety, random: np.random.Generator) -> 
 
 
 def vary(
-    source: Portrait, variety: Variety, random: np.random.Generator, guessed: bool = False
+    source: Portrait, variety: Variety, random: np.random.Generator, guessed: bool = False, stray: float = 0.0
 ) -> tuple[Portrait, Box]:
-    """A distorted and bent copy in a rough box, laid out by `crop_layout` of that box."""
+    """A distorted and bent copy in a rough box, laid out by `crop_layout` of that box.
+
+    A `guessed` box also holds a point that has strayed by about that share of its size.
+    """
     change, straight = distort(source, variety, random)
     count = len(variety.bones)
     turns, stretches = random.normal(0, np.radians(_BEND), count), np.exp(random.normal(0, _BONE_STRETCH, count))
@@ -122,7 +125,12 @@ def vary(
     box = roughen(bent.box, _ROUGH * random.random() ** 2, random)
     if guessed:
         # As an estimate's box is: without the landmarks that it missed.
-        found = Box.around(outline[random.random(len(outline)) > _MISSED])
+        points = outline[random.random(len(outline)) > _MISSED]
+        if stray:
+            points = np.concatenate(
+                [points, random.normal(0, stray * box.longest_side, (2, 2)) + random.choice(outline, 2)]
+            )
+        found = Box.around(points)
         box = roughen(found if found and found.longest_side > 0.6 * box.longest_side else box, _GUESSED, random)
     to_crop = crop_layout(box)
     to_image = cv2.invertAffineTransform(np.column_stack([to_crop[:, :2] @ change, to_crop[:, 2]]))

@@ -19,6 +19,8 @@ from poseviewer.voting.litter import litter
 _BATCH, _RATE = 16, 4e-3
 _EMPTY_EVERY, _REHEARSED_EVERY = 12, 4
 _GUESSED_BOXES, _LITTERED = 0.5, 0.3
+# Else the box around legs that were wrongly drawn hanging down confirms them in frame after frame.
+_STRAY = 0.5
 
 
 class HeadStart(NamedTuple):
@@ -40,7 +42,7 @@ def adapted(net: Hourglass, source: Skeleton, target: Skeleton) -> Hourglass:
 def varied(source: Portrait, variety: Variety, random: np.random.Generator) -> tuple[np.ndarray, Box, np.ndarray]:
     """The hourglass's inputs for a new copy, its box, and its landmarks in the crop."""
     guessed = random.random() < _GUESSED_BOXES
-    copy, box = vary(source, variety, random, guessed)
+    copy, box = vary(source, variety, random, guessed, _STRAY * random.random())
     if random.random() < _LITTERED:
         litter(copy.image, int(random.integers(1, 6)), 5, random)
     return read_crop(recolour(copy.image, random), box, guessed), box, copy.xy
