@@ -129,6 +129,7 @@ def dismiss_dialogs():
 @pytest.mark.timeout(280 + ACTIONS)
 def test_random_use_raises_nothing_and_loses_no_label(window, project_path, qtbot, settle):
     state = window.state
+    settle()  # so that the workspaces are built before there is a project, as they usually are
     window.open_paths([project_path])
     settle()
     window.editor.estimate_bar.sources.chosen_by_user = True
