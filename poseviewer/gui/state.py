@@ -109,9 +109,8 @@ class AppState(QObject):
 
     @property
     def opened(self) -> tuple[Project, int] | None:
-        """The project and its video, if one is chosen."""
-        project, video = self.project, self.video
-        return (project, video) if project and video is not None and video in project.videos else None
+        """The project and its video, if one is chosen. It changes only between events, whatever a job removes."""
+        return (self.project, self.video) if self.project and self.video is not None else None
 
     @property
     def camera(self) -> Camera | None:
@@ -233,6 +232,8 @@ class AppState(QObject):
         self.media = self.project = None
 
     def _leave_video(self, following: int | None) -> None:
+        if not self.project or following not in self.project.videos:
+            following = None
         self.jobs.cancel("frame")
         self.jobs.cancel("media")
         if self.media:
@@ -286,7 +287,7 @@ class AppState(QObject):
     def _on_change(self, project: Project, change: Change) -> None:
         if project is not self.project:
             return
-        if not self.opened and (self.video is not None or len(project.videos)):
+        if self.video not in project.videos and (self.video is not None or len(project.videos)):
             self.show_video(next(iter(project.videos.ids), None))
         if self.video is not None and change.touches(self.video, self.frame):
             if change.sheet == "fps" and self.media:

@@ -338,6 +338,8 @@ class Project:
             self.store.set(video, f"layer/{layer}", {"skeleton": skeleton.to_json(), "info": info})
 
     def check_fits(self, video: int, poses: Poses) -> None:
+        if video not in self.videos:
+            raise InputError(f"the project has no video {video}", self.path)
         known = self.videos[video]
         if len(poses) and not 0 <= poses.frame[0] <= poses.frame[-1] < known.frames:
             frame = poses.frame[0] if poses.frame[0] < 0 else poses.frame[-1]

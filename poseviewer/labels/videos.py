@@ -61,6 +61,7 @@ class Videos:
 
     def __init__(self, store: Store) -> None:
         self._store = store
+        self._last_known: dict[int, dict[str, Any]] = {}
         self._stored_times: dict[str, np.ndarray] = {}
 
     @property
@@ -77,11 +78,17 @@ class Videos:
         return isinstance(video, int) and self._store.setting(video, "video") is not None
 
     def __getitem__(self, video: int) -> Video:
-        facts, fps, camera, ground = (self._store.setting(video, s) for s in ("video", "fps", "camera", "ground"))
-        if facts is None:
-            raise InputError(f"the project has no video {video}", self._store.database.path)
+        fps, camera, ground = (self._store.setting(video, sheet) for sheet in ("fps", "camera", "ground"))
         camera, ground = camera and Camera.from_json(camera), ground and Ground.from_json(ground)
-        return Video(video, **facts, fps=fps, camera=camera, ground=ground)
+        return Video(video, **self._facts_of(video), fps=fps, camera=camera, ground=ground)
+
+    def _facts_of(self, video: int) -> dict[str, Any]:
+        """Also of one that another thread has just removed, so that a reader can finish."""
+        if facts := self._store.setting(video, "video"):
+            self._last_known[video] = facts
+        if video not in self._last_known:
+            raise InputError(f"the project has no video {video}", self._store.database.path)
+        return self._last_known[video]
 
     def with_fingerprint(self, fingerprint: str) -> int | None:
         return next((v for v in self.ids if self._store.setting(v, "video")["fingerprint"] == fingerprint), None)
@@ -134,7 +141,7 @@ class Videos:
 
     def stored_times(self, video: int) -> np.ndarray:
         """The file's own times, which are kept so that exports do not need the video."""
-        fingerprint = self._store.setting(video, "video")["fingerprint"]
+        fingerprint = self._facts_of(video)["fingerprint"]
         if fingerprint not in self._stored_times:
             try:
                 times = np.frombuffer(zlib.decompress(self._store.blob(f"times/{fingerprint}")), "<f8")

@@ -156,3 +156,14 @@ def test_the_window_remembers_its_size(window):
     assert again.size().toTuple() == (700, 560)
     again.close()
     again.deleteLater()
+
+
+def test_a_video_that_a_job_removes_can_be_read_until_the_window_hears_of_it(video_window, settle):
+    state = video_window.state
+    project, video = state.opened
+    project.videos.remove(video)
+    assert state.opened == (project, video)
+    assert (state.camera.width, len(state.poses)) == (1280, 0)
+    video_window.grab()
+    settle()
+    assert state.opened is None
