@@ -68,9 +68,10 @@ class Tour:
         open_sample(self.state, "solo", lambda: None)
         self.settle()
         self.press("Ctrl+E", "Ctrl+2", "Shift+H")
-        self.look_at(STRIDING, Joint.LEFT_KNEE)
+        self.look_at(WAVING, Joint.RIGHT_HAND)
         self.save("window.png")
 
+        self.look_at(STRIDING, Joint.LEFT_KNEE)
         self.press("Shift+H", "Ctrl+3")
         self.save("motion.jpg")
         self.press("Ctrl+4")

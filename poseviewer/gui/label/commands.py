@@ -31,6 +31,7 @@ class Commands:
         self.suggested: tuple[tuple[int, int], Sequence[int]] = ((-1, -1), ())
         self.finished_pose = False
         self._aimed: tuple[object, ...] = ()
+        self._came_from: dict[tuple[object, ...], int] = {}  # from where the last advance led, to where it began
         self._copied: tuple[tuple[str, ...], np.ndarray] | None = None
         self._nudging: tuple[tuple[object, ...], Step] | None = None
 
@@ -84,6 +85,7 @@ class Commands:
         waiting += following[~decided(points)[following]].tolist()
         self.finished_pose = not waiting
         if waiting:
+            self._came_from = {(state.video, state.frame, state.person, waiting[0]): state.landmark}
             self.aim(waiting[0])
         else:
             state.said.emit("This pose is complete. P propagates it, and N goes to the next frame worth labelling.")
@@ -105,14 +107,18 @@ class Commands:
         self.tracker.corrected(self._nudging[1], state.person, state.frame, [state.landmark])
 
     def toggle_visibility(self, visibility: Visibility) -> None:
-        state, point = self.state, self.points[self.state.landmark]
+        """Only a placed point can be occluded, so straight after a click that means the one that was clicked."""
+        state, landmark, points = self.state, self.state.landmark, self.points
+        if visibility == Visibility.OCCLUDED and not placed(points[landmark]):
+            landmark = self._came_from.get((state.video, state.frame, state.person, landmark), landmark) % len(points)
+        point = points[landmark]
         marked = point["visibility"] == visibility and confirmed(point)
         if visibility == Visibility.OCCLUDED and not placed(point):
             state.said.emit("Place the point where you think it is first, then mark it as occluded")
             return
         visibility = Visibility.VISIBLE if marked else visibility
-        change = partial(edits.set_visibility, landmarks=[state.landmark], visibility=visibility)
-        self._over_frames(f"Mark as {visibility.name.lower()}", change, [state.landmark])
+        change = partial(edits.set_visibility, landmarks=[landmark], visibility=visibility)
+        self._over_frames(f"Mark as {visibility.name.lower()}", change, [landmark])
         if visibility == Visibility.OUTSIDE and point["origin"] == Origin.NONE and len(self.frames) == 1:
             self.advance()
 

@@ -28,6 +28,8 @@ def test_clicking_through_a_pose_with_marks_on_the_way(user, truth):
     for landmark, xy in enumerate(pose):
         assert user.state.landmark == landmark
         user.keys("O") if landmark == Joint.LEFT_HAND else user.click(xy)
+        if landmark == Joint.RIGHT_ELBOW:
+            user.keys("Q")
     user.click((5, 5))  # a stray click on a finished pose moves nothing
     user.keys("W", "Q")
 
@@ -35,7 +37,10 @@ def test_clicking_through_a_pose_with_marks_on_the_way(user, truth):
     assert user.project.on_disk and (labels.origin == Origin.MANUAL).all()
     assert np.delete(labels.xy[0], Joint.LEFT_HAND, 0) == pytest.approx(np.delete(pose, Joint.LEFT_HAND, 0))
     marks = {j: labels.visibility[0, j] for j in np.flatnonzero(labels.visibility[0])}
-    assert marks == {Joint.LEFT_HAND: Visibility.OUTSIDE, Joint.LEFT_KNEE: Visibility.OCCLUDED}
+    assert marks == {
+        Joint.LEFT_HAND: Visibility.OUTSIDE,
+        **dict.fromkeys((Joint.RIGHT_ELBOW, Joint.LEFT_KNEE), Visibility.OCCLUDED),
+    }
     user.keys("Right")
     assert user.state.landmark == 0
 
