@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 import pyqtgraph
 from PySide6.QtCore import QEvent, QObject, Qt, Signal
-from PySide6.QtGui import QMouseEvent
+from PySide6.QtGui import QColor, QMouseEvent
 
-from poseviewer.drawing.palette import Palette, translucent
+from poseviewer.drawing.palette import LIGHT, Palette, translucent
 from poseviewer.drawing.plots import colour_plot, make_plot
 
 _SHORT = 2000  # points; wide or smoothed lines through more are slow to draw
@@ -47,7 +47,7 @@ class CursorPlot(QObject):
 
     def set_colours(self, colours: Palette) -> None:
         colour_plot(self.widget, colours)
-        self.widget.getPlotItem().legend.setBrush(translucent(colours.backdrop, 0.7))
+        self._darkness = 125 if colours is LIGHT else 100
         self.cursor.setPen(pyqtgraph.mkPen(colours.text, width=1))
         self._looks = []  # The legend's entries take their colour when they are made.
         self.set_curves(self.curves)
@@ -71,7 +71,9 @@ class CursorPlot(QObject):
 
     def _add_line(self, name: str, colour: str, dashed: bool, filled: bool, short: bool) -> pyqtgraph.PlotDataItem:
         style = Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine
-        pen = pyqtgraph.mkPen(colour, width=1.6 if short and not dashed else 1, style=style)
+        # Plots count widths in the screen's own pixels.
+        width = (1 if dashed else 1.6) * self.widget.devicePixelRatioF() if short else 1
+        pen = pyqtgraph.mkPen(QColor(colour).darker(self._darkness), width=width, style=style)
         fill = {"fillLevel": 0, "brush": translucent(colour, 0.2)} if filled else {}
         line = self.widget.plot(name=name or None, pen=pen, connect="finite", antialias=short, **fill)
         line.setDownsampling(auto=not short, method="peak")
