@@ -1,6 +1,6 @@
 """The window's start, stepping and memory, beside a bare Qt program. Needs a display; memory needs Linux.
 
-python -m benchmarks.window [start] [stepping] [memory]
+python -m benchmarks.window [memory] [start] [stepping]
 """
 
 import os
@@ -135,7 +135,8 @@ def use_home(folder):
 
 
 def main():
-    parts = {part.__name__: part for part in (start, stepping, memory)}
+    # Memory comes first, while the process is new.
+    parts = {part.__name__: part for part in (memory, start, stepping)}
     for name in sys.argv[1:] or parts:
         with tempfile.TemporaryDirectory() as folder:
             use_home(folder)
