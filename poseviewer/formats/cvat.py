@@ -168,7 +168,7 @@ def _values(poses: list[_Pose], skeleton: Skeleton) -> np.ndarray:
             # CVAT draws straight lines between keyframes.
             origin = Origin.TRACKED if point.get("keyframe") == "0" else Origin.MANUAL
             origin = Origin.ESTIMATED if point.get("source", pose.source) == "auto" else origin
-            origin = _ORIGINS.get(attributes.get("origin", ""), origin)
+            origin = _ORIGINS.get(attributes.get("origin", "").strip().lower(), origin)
             x, y = map(float, position.split(","))
             visibility = Visibility.OCCLUDED if point.get("occluded") == "1" else Visibility.VISIBLE
             if point.get("outside") == "1":

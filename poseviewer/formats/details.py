@@ -1,11 +1,13 @@
 """What JSON formats have no field for. It goes under a key of our own, which other programs pass over."""
 
 from collections.abc import Mapping, Sequence
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
 from poseviewer.labels.poses import Origin, Poses, Visibility
+from poseviewer.support.errors import InputError
 
 KEY = "poseviewer"
 
@@ -39,14 +41,20 @@ def read_details(records: Sequence[Mapping[str, Any]], xy: np.ndarray, **columns
         return columns
     details = [record[KEY] for record in records]
     found = {name: np.array([d[name] for d in details], float) for name in _NUMBERS if all(name in d for d in details)}
-    for name, words in _WORDS.items():
-        codes = {word: code for code, word in enumerate(words)}
+    for name in _WORDS:
+        code = cache(partial(_code, name))
         found[name] = np.empty(xy.shape[:2], np.uint8)
-        found[name][:] = np.array([codes[d[name]] if isinstance(d[name], str) else 0 for d in details])[:, None]
+        found[name][:] = np.array([code(d[name]) if isinstance(d[name], str) else 0 for d in details])[:, None]
         for row, own in enumerate(details):
             if not isinstance(own[name], str):
-                found[name][row] = [codes[word] for word in own[name]]
+                found[name][row] = list(map(code, own[name]))
     # A point that another program has added since.
     added = np.isfinite(xy[..., 0]) & (found["origin"] == Origin.NONE)
     found["origin"] = np.where(added, columns["origin"], found["origin"])
     return found
+
+
+def _code(name: str, typed: str) -> int:
+    if (word := typed.strip().lower()) not in _WORDS[name]:
+        raise InputError(f"a point's {name} is {typed!r}, and must be one of {', '.join(_WORDS[name])}")
+    return _WORDS[name].index(word)

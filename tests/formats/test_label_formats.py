@@ -57,6 +57,28 @@ def test_an_origin_that_the_format_has_no_word_for_comes_back(name, origin, labe
     assert (found.origin == origin).all()
 
 
+def retyped(folder, poses, name, changes):
+    path = saved(folder, poses, name)
+    for file in path.glob("*.json") if path.is_dir() else [path]:
+        text = file.read_text("utf-8")
+        for word, typed in changes.items():
+            text = text.replace(f'"{word}"', f'"{typed}"').replace(f">{word}<", f">{typed}<")
+        file.write_text(text, "utf-8")
+    return path
+
+
+@pytest.mark.parametrize("name", ["coco", "openpose", "cvat"])
+def test_origins_and_visibilities_are_read_in_any_case(name, awkward, tmp_path, assert_same):
+    path = retyped(tmp_path, awkward, name, {"estimated": " Estimated ", "tracked": "TRACKED", "visible": "Visible"})
+    assert_same(load_poses(path), awkward)
+
+
+@pytest.mark.parametrize("name", ["coco", "openpose"])
+def test_an_unknown_origin_is_named(name, awkward, tmp_path):
+    with pytest.raises(InputError, match="origin is 'guessed', and must be one of"):
+        load_poses(retyped(tmp_path, awkward, name, {"estimated": "guessed"}))
+
+
 def test_yolo_keeps_the_first_pixel_and_counts_what_lies_beyond_the_picture(labels, tmp_path):
     labels.xy[0, :2] = (-0.3, 50), (1300, 50)
     assert "Left out 1 point beyond the picture" in save_poses(tmp_path / "a", labels, "yolo", size=SIZE)[0]
