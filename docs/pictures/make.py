@@ -20,7 +20,7 @@ from poseviewer.body.skeleton import Joint
 from poseviewer.formats.landmark_csv import load_landmark_csv
 from poseviewer.gui.application import create_application
 from poseviewer.gui.opening import open_sample
-from poseviewer.gui.window import MainWindow
+from poseviewer.gui.window import FIRST_SIZE, MainWindow
 from poseviewer.labels.project import LABELS
 from poseviewer.workflows.sample import sample_video
 
@@ -36,6 +36,7 @@ class Tour:
         self.state = self.window.state
         self.errors: list[Exception] = []
         self.state.jobs.failed.connect(self.errors.append)
+        self.window.resize(FIRST_SIZE)
         self.window.show()
         self.window.activateWindow()
 

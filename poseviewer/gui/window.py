@@ -6,7 +6,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
-from PySide6.QtCore import QByteArray
+from PySide6.QtCore import QByteArray, QSize
 from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QMainWindow, QMenu, QMessageBox, QSizePolicy, QStackedWidget, QWidget
 
@@ -33,6 +33,9 @@ if TYPE_CHECKING:
     from poseviewer.gui.editor import Editor
 
 _MESSAGE_MS = 8000
+FIRST_SIZE = QSize(1366, 768)
+# Room for the title bar and borders, whose size is not known until the window is shown.
+_FRAME = QSize(16, 48)
 # Importing these takes seconds, so it happens in the background once the window is up.
 _NEEDED_FIRST = ("gui.editor", "gui.label.workspace", "gui.inspect.workspace")
 _NEEDED_LATER = ("workflows.project_estimating", "gui.pose3d.workspace", "gui.evaluate.workspace")
@@ -61,7 +64,7 @@ class MainWindow(QMainWindow):
         state.said.connect(lambda text: self.statusBar().showMessage(text, _MESSAGE_MS))
         state.project_changed.connect(self._show_page)
         state.video_changed.connect(self._show_title)
-        self.resize(1366, 768)
+        self.resize(FIRST_SIZE.boundedTo(self.screen().availableSize() - _FRAME))
         self.restoreGeometry(cast(QByteArray, preferences().value("layout/window", QByteArray())))
         self._show_page()
         later = partial(state.jobs.start_in_steps, "prepare", partial(self._prepare, _NEEDED_LATER, ("3D", "Evaluate")))

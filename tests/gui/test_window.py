@@ -2,8 +2,8 @@ import shutil
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
-from PySide6.QtGui import QAction, QDropEvent
+from PySide6.QtCore import QMimeData, QPoint, QPointF, QSize, Qt, QUrl
+from PySide6.QtGui import QAction, QDropEvent, QScreen
 
 import poseviewer
 from poseviewer.gui.canvas import VideoCanvas
@@ -147,6 +147,17 @@ def test_f1_lists_the_keys_of_every_workspace(video_window):
     groups = [tree.topLevelItem(i) for i in range(tree.topLevelItemCount())]
     listed = {group.child(i).text(1) for group in groups for i in range(group.childCount())}
     assert {"Space", "Ctrl+J", "Ctrl+Z", "Ctrl+4", "H", "W", "Q"} <= listed
+
+
+@pytest.mark.parametrize("screen", [(1366, 720), (1280, 672)])
+def test_the_first_window_fits_a_small_screen_with_its_title_bar(screen, request, monkeypatch):
+    monkeypatch.setattr(QScreen, "availableSize", lambda _: QSize(*screen))
+    window, settle = map(request.getfixturevalue, ("video_window", "settle"))
+    for tab in window.editor.tabs.values():
+        tab.trigger()
+        settle()
+        assert window.width() <= screen[0]
+        assert window.height() <= screen[1] - 32
 
 
 def test_the_window_remembers_its_size(window):

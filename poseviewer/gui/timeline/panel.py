@@ -22,7 +22,6 @@ def _legend() -> QLabel:
     legend.setTextFormat(Qt.TextFormat.RichText)
     items = (f"<span style='color:{colour}'>■</span> {name}" for name, colour in colours.items())
     legend.setText(f"<span style='font-size:11px'>{' &nbsp;'.join(items)}</span>")
-    legend.setMinimumWidth(1)
     return legend
 
 
@@ -84,7 +83,7 @@ class TimelinePanel(QWidget):
 
     def _show_range(self) -> None:
         frames = self.state.frame_range
-        self._range_text.setText(f"Frames {frames[0]}–{frames[-1]}" if frames else "Shift+drag selects frames")
+        self._range_text.setText(f"Frames {frames[0]}–{frames[-1]}" if frames else "Shift+drag selects")
         self._clear.setEnabled(bool(frames))
 
     def _set_end(self, end: int) -> None:
