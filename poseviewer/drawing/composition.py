@@ -10,7 +10,7 @@ from poseviewer.drawing.features import draw_features
 from poseviewer.drawing.heatmaps import draw_heatmap
 from poseviewer.drawing.images import Paint, draw_frame
 from poseviewer.drawing.orbit import Orbit
-from poseviewer.drawing.overlays import draw_box, draw_caption, draw_ghosts, draw_poses
+from poseviewer.drawing.overlays import draw_box, draw_box_names, draw_caption, draw_ghosts, draw_poses
 from poseviewer.drawing.palette import DARK, TRUTH_COLOUR, Palette, series_colour
 from poseviewer.drawing.scene import Scene, draw_scene
 from poseviewer.drawing.staging import bodies, figures_of
@@ -100,10 +100,10 @@ class Composition:
             draw_ghosts(painter, view, footage.truth.at(frame), TRUTH_COLOUR, 0.8)
         if "poses" in overlays:
             draw_poses(painter, view, poses)
-        for person, box in boxes.items() if "boxes" in overlays else ():
-            draw_box(painter, view, box, series_colour(person))
-            corner = view.rect(box).topLeft() - QPointF(0, 24)
-            draw_caption(painter, corner, footage.name_of(person), series_colour(person))
+        if "boxes" in overlays:
+            for person, box in boxes.items():
+                draw_box(painter, view, box, series_colour(person))
+            draw_box_names(painter, view, boxes, footage.name_of)
         if "time" in overlays:
             draw_caption(painter, QPointF(8, 8), f"Frame {frame}  ·  {footage.media.timestamps[frame]:.2f} s")
         painter.restore()

@@ -1,5 +1,6 @@
 """Poses, boxes and captions over a frame. Sizes are in screen units, whatever the zoom."""
 
+from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
 
 import numpy as np
@@ -8,7 +9,7 @@ from PySide6.QtGui import QColor, QPainter, QPen
 
 from poseviewer.body.box import Box
 from poseviewer.body.skeleton import Side, Skeleton
-from poseviewer.drawing.palette import SIDE_COLOURS, translucent
+from poseviewer.drawing.palette import SIDE_COLOURS, series_colour, translucent
 from poseviewer.drawing.shapes import draw_ellipses, draw_lines, saved
 from poseviewer.drawing.view import View
 from poseviewer.labels.poses import Poses, Visibility
@@ -104,14 +105,34 @@ def draw_box(painter: QPainter, view: View, box: Box, colour: str, dashed: bool 
 
 def draw_caption(painter: QPainter, corner: QPointF, text: str, colour: str = "#ffffff") -> QRectF:
     """Plain text on a dark tag whose top left is `corner`, readable on any picture. Returns the tag."""
-    metrics = painter.fontMetrics()
-    tag = QRectF(corner.x(), corner.y(), metrics.horizontalAdvance(text) + 12, metrics.height() + 4)
+    tag = _tag(painter, corner, text)
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setBrush(_OUTLINE)
     painter.drawRoundedRect(tag, 4, 4)
     painter.setPen(QColor(colour))
     painter.drawText(tag, Qt.AlignmentFlag.AlignCenter, text)
     return tag
+
+
+def _tag(painter: QPainter, corner: QPointF, text: str) -> QRectF:
+    metrics = painter.fontMetrics()
+    return QRectF(corner.x(), corner.y(), metrics.horizontalAdvance(text) + 12, metrics.height() + 4)
+
+
+def draw_names(painter: QPainter, names: Iterable[tuple[QPointF, str, int]]) -> list[QRectF]:
+    """Captions for (corner, name, person). Where people cross, the upper one gives way, so that both can be read."""
+    tags: list[QRectF] = []
+    for corner, name, person in sorted(names, key=lambda each: -each[0].y()):
+        tag = _tag(painter, corner, name)
+        for other in sorted(tags, key=lambda other: -other.top()):
+            if tag.intersects(other):
+                tag.moveBottom(other.top() - 1)
+        tags.append(draw_caption(painter, tag.topLeft(), name, QColor(series_colour(person)).lighter(135).name()))
+    return tags
+
+
+def draw_box_names(painter: QPainter, view: View, boxes: Mapping[int, Box], name_of: Callable[[int], str]) -> None:
+    draw_names(painter, [(view.rect(box).topLeft() - QPointF(0, 24), name_of(who), who) for who, box in boxes.items()])
 
 
 def draw_hint(painter: QPainter, area: QRectF, text: str, colour: str) -> None:

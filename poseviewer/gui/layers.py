@@ -5,7 +5,7 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter
 
 from poseviewer.body.box import Box
-from poseviewer.drawing.overlays import draw_box, draw_caption, draw_ghosts, draw_poses
+from poseviewer.drawing.overlays import draw_box, draw_box_names, draw_caption, draw_ghosts, draw_poses
 from poseviewer.drawing.palette import TRUTH_COLOUR, series_colour
 from poseviewer.drawing.view import View
 from poseviewer.gui.canvas import Layer
@@ -56,13 +56,13 @@ class BoxLayer(Layer):
         for person, box in boxes.items():
             draw_box(painter, view, box, series_colour(person), dashed=person not in drawn)
             rect = view.rect(box)
-            if len(boxes) > 1 and state.opened:
-                name = state.opened[0].person(state.opened[1], person).name
-                draw_caption(painter, rect.topLeft() - QPointF(0, 24), name, series_colour(person))
             if person == state.person:
                 painter.setBrush(QColor(series_colour(person)))
                 for corner in (rect.topLeft(), rect.topRight(), rect.bottomLeft(), rect.bottomRight()):
                     painter.drawEllipse(corner, 2.5, 2.5)
+        if len(boxes) > 1 and state.opened:
+            project, video = state.opened
+            draw_box_names(painter, view, boxes, lambda person: project.person(video, person).name)
         if state.display.box_tool and self._corners is None:
             draw_caption(painter, QPointF(10, 10), "Drag a box around the person, from head to ankles")
 

@@ -2,18 +2,20 @@ import os
 import shutil
 import subprocess
 import sys
+from itertools import combinations
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 from PIL import Image
-from PySide6.QtCore import QRectF
+from PySide6.QtCore import QPointF, QRectF
 
 import poseviewer
 from poseviewer.body.ground import estimate_ground
 from poseviewer.body.skeleton import ROOT, Joint
 from poseviewer.drawing.images import draw_frame, painted
 from poseviewer.drawing.orbit import Orbit, Projection
+from poseviewer.drawing.overlays import draw_names
 from poseviewer.drawing.scene import Scene
 from poseviewer.drawing.staging import figures_of
 from poseviewer.drawing.view import View, frame_box
@@ -114,3 +116,11 @@ def test_bad_requests_get_one_line_and_write_nothing(cli, tmp_path, options, nam
 def test_a_picture_of_an_input_folder_is_not_overwritten(cli, tmp_path):
     Image.new("RGB", (32, 32)).save(tmp_path / "0.png")
     assert "never overwritten" in cli("render", tmp_path, "-o", tmp_path / "0.png").output
+
+
+def test_the_names_of_people_who_cross_do_not_cover_each_other():
+    corners, tags = [(50, 150), (55, 146), (48, 150), (52, 128), (300, 140)], []
+    names = [(QPointF(*corner), f"Person {person}", person) for person, corner in enumerate(corners)]
+    painted(lambda painter, _: tags.extend(draw_names(painter, names)), 400, 200)
+    assert not any(first.intersects(second) for first, second in combinations(tags, 2))
+    assert {(50, 150), (300, 140)} <= {tag.topLeft().toTuple() for tag in tags}

@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter
+from PySide6.QtGui import QPainter
 
-from poseviewer.drawing.overlays import draw_caption, draw_ghosts, round_pen
-from poseviewer.drawing.palette import DOUBTFUL_COLOUR, SIDE_COLOURS, series_colour, translucent
+from poseviewer.drawing.overlays import draw_caption, draw_ghosts, draw_names, round_pen
+from poseviewer.drawing.palette import DOUBTFUL_COLOUR, SIDE_COLOURS, translucent
 from poseviewer.drawing.shapes import draw_ellipses, draw_lines
 from poseviewer.drawing.view import View
 from poseviewer.gui.canvas import Layer
@@ -125,10 +125,9 @@ class AdviceLayer(Layer):
             draw_caption(painter, QPointF(10, 10), "Drag a point to correct it")
 
     def _name_people(self, painter: QPainter, view: View, names: dict[int, str]) -> None:
-        poses = self.state.poses
+        poses, tags = self.state.poses, []
         for person, xy in zip(poses.person.tolist(), view.to_screen(poses.xy), strict=True):
             if person in names and np.isfinite(xy).any():
                 x, y = xy[np.nanargmin(xy[:, 1])]
-                draw_caption(
-                    painter, QPointF(x + 14, y - 34), names[person], QColor(series_colour(person)).lighter(135).name()
-                )
+                tags.append((QPointF(x + 14, y - 34), names[person], person))
+        draw_names(painter, tags)
