@@ -38,7 +38,12 @@ FIRST_SIZE = QSize(1366, 768)
 _FRAME = QSize(16, 48)
 # Importing these takes seconds, so it happens in the background once the window is up.
 _NEEDED_FIRST = ("gui.editor", "gui.label.workspace", "gui.inspect.workspace")
-_NEEDED_LATER = ("workflows.project_estimating", "gui.pose3d.workspace", "gui.evaluate.workspace")
+_NEEDED_LATER = (
+    "workflows.project_estimating",
+    "gui.pose3d.workspace",
+    "gui.evaluate.workspace",
+    "gui.silhouette.view",
+)
 
 
 class MainWindow(QMainWindow):

@@ -94,7 +94,7 @@ class Inspector(QObject):
             return "Counting the votes…"
         if exhibit.inspection is None:
             return "Nobody was found in this frame. Press B, and draw a box around the person in the Frame view."
-        return "" if exhibit.panels else "A network gives heatmaps, but no votes. Choose a trained model to compare."
+        return "" if exhibit.panels else "A network has no votes. Under Model, choose the built-in one or your own."
 
     def set_active(self, active: bool) -> None:
         self.active = active

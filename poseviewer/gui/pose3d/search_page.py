@@ -4,6 +4,7 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from PySide6.QtCore import QTimer
 from PySide6.QtGui import QPainter
 
 from poseviewer.body.camera import Camera
@@ -28,6 +29,7 @@ from poseviewer.gui.widgets import button, choice, column, form, heading, label
 from poseviewer.support.errors import InputError
 from poseviewer.support.progress import Progress
 
+_CATCH_UP_MS = 100
 _STEPS_A_SECOND = 6
 _MOST_GHOSTS = 32
 _ABOUT = (
@@ -76,6 +78,9 @@ class SearchPage(Page):
         self.steps: list[SwarmStep] = []
         self._asked: _Request | None = None
         self._seed = 0
+        # Steps arrive faster than they can be drawn.
+        self._more_steps = QTimer(self, singleShot=True, interval=_CATCH_UP_MS)
+        self._more_steps.timeout.connect(self._count_steps)
         self.stepper.moved.connect(self._show_step)
         self.plot.picked.connect(lambda iteration: self.stepper.go_to(round(iteration) - 1))
 
@@ -117,12 +122,19 @@ class SearchPage(Page):
         if request is not self._asked:
             return
         self.steps.append(step)
+        if len(self.steps) == 1:
+            self._count_steps()
+            if self.isVisible():
+                self.stepper.replay()
+        elif not self._more_steps.isActive():
+            self._more_steps.start()
+
+    def _count_steps(self) -> None:
         self.stepper.set_count(len(self.steps))
-        if len(self.steps) == 1 and self.isVisible():
-            self.stepper.replay()
 
     def _end(self) -> None:
         if not self.state.jobs.is_running(self):
+            self._count_steps()
             self.stepper.growing = False
             if self._asked and not self.steps:
                 self._clear("The search was cancelled.")
