@@ -83,9 +83,9 @@ def video(folder):
 
 def long(folder):
     lap = len(there_and_back())
-    clip = repeated(tiled(folder / "lap.mp4", (1920, 1080), count=lap), folder / "long.mp4", 49 * lap)
+    clip = repeated(tiled(folder / "lap.mp4", (1920, 1080), count=lap), folder / "long.mp4", HOUR + lap)
     command = ("estimate", clip, "--model", fetch_networks(), "-o", folder / "out.csv", "--frames")
-    table("Frames", [(f"`estimate`, {m} min at 1080p", 1800 * m, (*command, f"0:{1800 * m - 1}")) for m in (1, 10)])
+    table("Frames", [(f"`estimate`, {m} min at 1080p", 1800 * m, (*command, f"0:{1800 * m - 1}")) for m in (1, 60)])
 
 
 def walks(frames):
