@@ -1,4 +1,4 @@
-"""What every trained model starts from: an hourglass that has studied rendered figures for about an hour."""
+"""What every trained model starts from: an hourglass that has studied rendered figures."""
 
 from functools import partial
 
