@@ -124,7 +124,7 @@ def batch(
                 shutil.rmtree(output)
             save_poses(output, result.poses, format_name, media=media, ground=result.ground)
         if paths:
-            save_path(outputs[-1], result)
+            save_path(outputs[-1], result.poses, result.path())
         write_text(record, json.dumps(written | {"made_from": made_from, "outcome": asdict(outcome)}))
         return outcome
 

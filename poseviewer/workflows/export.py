@@ -3,6 +3,11 @@
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
+from poseviewer.body.ground import estimate_ground
+from poseviewer.body.mapping import map_points
+from poseviewer.body.skeleton import ROOT
 from poseviewer.formats.label_file import LabelFile
 from poseviewer.formats.matching import video_key
 from poseviewer.formats.registry import check_target, describe_media, save_labels
@@ -11,6 +16,7 @@ from poseviewer.support.errors import InputError
 from poseviewer.support.files import StrPath
 from poseviewer.support.wording import listed
 from poseviewer.workflows.convert import narrowed, summary
+from poseviewer.workflows.room import check_still_camera, save_path
 from poseviewer.workflows.setting import ground_of
 
 
@@ -34,11 +40,37 @@ def export(
             return export(
                 opened, output, format_name, video=video, layer=layer, person=person, frames=frames, rate=rate
             )
-    name = check_target(output, format_name, [project.path, *map(project.videos.path, project.videos.ids)])
+    name = check_target(output, format_name, _own_files(project))
     file = narrowed(_project_file(project, find_video(project, video), layer, frames), person)
     if not len(file.poses):
         raise InputError("there are no poses to export", project.path)
     return [summary(file, Path(output)), *save_labels(output, file, name, rate)]
+
+
+def export_path(
+    project: Project,
+    output: StrPath,
+    *,
+    video: int,
+    layer: str | None = None,
+    person: int | None = None,
+    frames: range | None = None,
+) -> list[str]:
+    """As `export`, for people's paths through the room. Refused if the camera moves."""
+    check_target(output, "csv", _own_files(project))
+    file = narrowed(_project_file(project, video, layer, frames), person)
+    body = map_points(file.poses.xyz, file.poses.skeleton)
+    if np.isnan(body[:, ROOT]).all():
+        raise InputError("there are no 3D poses to take a path from", project.path)
+    with project.videos.open(video) as media:
+        check_still_camera(media, frames)
+    ground = file.ground or estimate_ground(body)
+    save_path(output, file.poses, ground.to_world(body[:, ROOT]))
+    return [f"Wrote {output}."]
+
+
+def _own_files(project: Project) -> list[StrPath]:
+    return [project.path, *map(project.videos.path, project.videos.ids)]
 
 
 def find_video(project: Project, video: int | str | None) -> int:

@@ -3,10 +3,10 @@
 import numpy as np
 
 from poseviewer.formats.table_writing import Decimals, header_line, write_table
+from poseviewer.labels.poses import Poses
 from poseviewer.media.source import Media
 from poseviewer.support.errors import InputError
 from poseviewer.support.files import StrPath
-from poseviewer.workflows.result import Estimate
 
 _SAMPLES = 12
 
@@ -30,9 +30,9 @@ def check_still_camera(media: Media, frames: range | None = None) -> None:
         raise InputError("the camera moves, so the path through the room cannot be told", media.path)
 
 
-def save_path(path: StrPath, result: Estimate) -> None:
+def save_path(path: StrPath, poses: Poses, world: np.ndarray) -> None:
     """The lower spine of each pose, in millimetres to the right of the camera, above the floor and away from it."""
-    poses, places = result.poses, result.path() * (1, 1, -1)
+    places = world * (1, 1, -1)
     rows = np.isfinite(places[:, 0])
     write_table(
         path,

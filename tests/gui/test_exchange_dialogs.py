@@ -7,7 +7,8 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QLabel
 
-from poseviewer.body.skeleton import BODY
+from poseviewer.body.ground import Ground
+from poseviewer.body.skeleton import BODY, ROOT
 from poseviewer.formats.calibration import load_camera, save_camera
 from poseviewer.formats.capture.recording import Recording
 from poseviewer.formats.capture.trc import load_trc, save_trc
@@ -19,6 +20,9 @@ from poseviewer.gui.exchange.pairing import PairingDialog
 from poseviewer.labels.poses import Origin
 from poseviewer.labels.project import LABELS, TRUTH
 from poseviewer.labels.results import store_results
+from poseviewer.support.errors import InputError
+from poseviewer.workflows import room
+from poseviewer.workflows.export import export_path
 from poseviewer.workflows.sample import sample_video
 
 
@@ -49,6 +53,30 @@ def test_motion_is_exported_for_the_selected_person_and_labels_for_everyone(vide
     assert list(load_poses(tmp_path / "csv.csv").people) == [0, 1]
     with (tmp_path / "angles.csv").open() as angles:
         assert {row["person"] for row in csv.DictReader(angles)} == {"1"}
+
+
+def test_the_path_through_the_room_needs_3d_and_a_still_camera(
+    video_window, dialog, settle, walk, tmp_path, monkeypatch
+):
+    state, target = video_window.state, tmp_path / "walk_path.csv"
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda parent, title, suggested, kinds: (suggested, kinds))
+    menu.ask_to_export(video_window, state)
+    assert not dialog().room_path.isEnabled()
+    dialog().reject()
+
+    level = {"ground": Ground(camera_height=1500).to_json()}
+    store_results(state.project, 0, "auto", replace(walk, origin=walk.origin * 0 + Origin.ESTIMATED), info=level)
+    menu.ask_to_export(video_window, state)
+    dialog().room_path.click()
+    settle()
+    rows = np.loadtxt(target, delimiter=",", skiprows=1)
+    assert rows[:, 2] == pytest.approx(walk.time, abs=1e-3)
+    assert rows[:, 3:] == pytest.approx(walk.xyz[:, ROOT] * (1, -1, 1) + (0, 1500, 0), abs=0.1)
+
+    monkeypatch.setattr(room, "camera_is_still", lambda media, frames: False)
+    with pytest.raises(InputError, match="the camera moves"):
+        export_path(state.project, tmp_path / "moving.csv", video=0)
+    assert not (tmp_path / "moving.csv").exists()
 
 
 def test_import_then_two_clicks_to_a_trc_file(video_window, dialog, settle, walk, tmp_path, monkeypatch):

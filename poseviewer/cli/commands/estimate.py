@@ -95,6 +95,6 @@ def command(
             output,
         )
     if path_file:
-        save_path(path_file, result)
+        save_path(path_file, result.poses, result.path())
     if not (models or detections or method == "silhouette" or result.warnings or download_path().is_file()):
         click.echo("This used the built-in model. For real video, `poseviewer download` gets a better one.", err=True)

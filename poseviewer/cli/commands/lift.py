@@ -87,4 +87,4 @@ def command(
 
     result = estimating.run_and_write("Lifting", work, save, output)
     if path_file:
-        save_path(path_file, result)
+        save_path(path_file, result.poses, result.path())

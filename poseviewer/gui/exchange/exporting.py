@@ -1,5 +1,6 @@
 """The export dialog: a click on a format asks where to save it."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from poseviewer.gui.exchange.training import TrainingSetDialog
 from poseviewer.gui.state import AppState
 from poseviewer.gui.widgets import button, choice, column, form, heading, label, row
 from poseviewer.labels.project import LABELS, TRUTH
-from poseviewer.workflows.export import export
+from poseviewer.workflows.export import export, export_path
 
 # By format: its icon, and what it is good for.
 _MOTION = {
@@ -21,6 +22,7 @@ _MOTION = {
     "bvh": ("human", "One person as a rig, in metres"),
     "angles": ("angle-acute", "Knee, elbow, hip and shoulder flexion over time, for a spreadsheet"),
 }
+_PATH_TITLE = "Path through the room"
 _LABELS = {
     "csv": ("table", "Everything that the points carry, in 2D and 3D"),
     "coco": ("code-json", "One JSON file"),
@@ -61,8 +63,10 @@ class ExportDialog(Dialog):
         self.buttons: dict[str, QPushButton] = {}
         self._no_motion = label("There is no 3D yet. Estimate the video first.", "muted", wrap=True)
         self.training = button("Frames with their labels…", self._ask_for_training_set, "image-multiple-outline", "row")
+        tip = "Where the lower spine is over time, for a spreadsheet. It needs a still camera"
+        self.room_path = button(f"{_PATH_TITLE}…", self._ask_for_path, "map-marker-path", "row", tip)
         motion = self._group("Motion and angles", form(("Of", self.motion_person), ("Rate", self.rate)), _MOTION)
-        for item in (self._no_motion, heading("Training set"), self.training):
+        for item in (self.room_path, self._no_motion, heading("Training set"), self.training):
             motion.addWidget(item)
         motion.addStretch(1)
         labels = self._group("Labels", form(("Of", self.person)), _LABELS)
@@ -97,26 +101,36 @@ class ExportDialog(Dialog):
     def _offer_motion(self, possible: bool) -> None:
         for name, each in self.buttons.items():
             each.setEnabled(possible or FORMATS[name].holds != "3D")
+        self.room_path.setEnabled(possible)
         self._no_motion.setVisible(not possible)
 
     def _ask(self, name: str) -> None:
         chosen = FORMATS[name]
-        stem = Path(self.project.videos[self.video].name).stem
-        stem += f"_{name}" if name in ("angles", "deeplabcut") or not chosen.suffix else ""
-        if path := ask_for_target(self, chosen.title, home_folder(self.state) / (stem + chosen.suffix), chosen.suffix):
+        tag = f"_{name}" if name in ("angles", "deeplabcut") or not chosen.suffix else ""
+        if path := self._target(chosen.title, tag, chosen.suffix):
             self.write(name, path)
 
+    def _ask_for_path(self) -> None:
+        if path := self._target(_PATH_TITLE, "_path", ".csv"):
+            self._start(export_path, path, self.motion_person.currentData())
+
+    def _target(self, title: str, tag: str, suffix: str) -> Path | None:
+        stem = Path(self.project.videos[self.video].name).stem
+        return ask_for_target(self, title, home_folder(self.state) / (stem + tag + suffix), suffix)
+
     def write(self, name: str, path: Path) -> None:
+        person = (self.motion_person if name in _MOTION else self.person).currentData()
+        self._start(partial(export, format_name=name, rate=self.rate.value() or None), path, person)
+
+    def _start(self, writer: Callable[..., list[str]], path: Path, person: int | None) -> None:
         work = partial(
-            export,
+            writer,
             self.project,
             path,
-            name,
             video=self.video,
             layer=self.layer.currentData(),
-            person=(self.motion_person if name in _MOTION else self.person).currentData(),
+            person=person,
             frames=self.frames if self.only_selected.isChecked() else None,
-            rate=self.rate.value() or None,
         )
         self.state.jobs.start(
             ("export", path), lambda _: work(), partial(tell, self.state), title=f"Writing {path.name}"
